@@ -38,14 +38,14 @@ typedef struct {
     bool under_local;                    /* the step is in the recipe's `local` list */
     bool is_remote;                      /* the host is reached over SSH */
     bool uses_secret;
-    bool update;                    /* --update */
-    bool force;                     /* --force */
-    bool sends_outputs;             /* --outputs */
-    bool shows_diff;                /* diffs will be shown, so they are worth fetching a fact for */
-    bool follows_a_change;          /* in `envboot plan`: an earlier step would change something */
-    const LoginKeys *login_keys;    /* that envboot got into this host with */
-    const Host *recipe_host;        /* this one */
-    const HostList *recipe_hosts;   /* all that have an address, whether -H selects them or not */
+    bool update;                  /* --update */
+    bool force;                   /* --force */
+    bool sends_outputs;           /* --outputs */
+    bool is_plan;                 /* `envboot plan`: nothing may be written, and diffs are shown */
+    bool follows_a_change;        /* in `envboot plan`: an earlier step would change something */
+    const LoginKeys *login_keys;  /* that envboot got into this host with */
+    const Host *recipe_host;      /* this one */
+    const HostList *recipe_hosts; /* all that have an address, whether -H selects them or not */
     const StringList *default_keys; /* for those of them that name no key */
     Lockfile *lock;                 /* the recipe's, or NULL */
     bool stands_in;                 /* `lock --platform`: there is no host, and so no fact */

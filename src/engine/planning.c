@@ -167,7 +167,7 @@ void try_planning(Visit *visit, size_t index, FactStore *facts, Arena *arena, Pl
                     .is_refresh = visit->is_refreshing,
                     .stands_in = visit->connection.host->stands_in_for != NULL,
                     .follows_a_change = visit->prediction.something_changes,
-                    .shows_diff = visit->options->planning},
+                    .is_plan = visit->options->planning},
         .reader = step_reader(visit, index, arena),
         .visit = visit,
         .index = index,

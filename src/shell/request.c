@@ -5,6 +5,12 @@
 #include "envboot/text.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum {
+    /* From here on, starting a `head` costs less than reading byte by byte. */
+    BULK_SIZE = 5000
+};
 
 bool call_is_open(const Call *call)
 {
@@ -17,22 +23,44 @@ static void add_word(Buffer *out, const char *text)
     quote_word_on_one_line(out, text);
 }
 
-void request_define(RequestWriter *writer, const Script *script, Buffer *out)
+/* Appends the text of a script and of those it needs, unless the shell has them. */
+static void add_script(RequestWriter *writer, const Script *script, Buffer *scripts)
 {
     if (!map_add(writer->arena, &writer->defined, script->name))
         return;
     for (const Script *const *needed = script->needs; *needed; needed++)
-        request_define(writer, *needed, out);
+        add_script(writer, *needed, scripts);
+    buffer_add_text(scripts, script->text);
+}
+
+static void add_scripts_of(RequestWriter *writer, const Call *call, Buffer *scripts)
+{
+    add_script(writer, call->script, scripts);
+    if (call->env)
+        add_script(writer, &script_environment, scripts);
+}
+
+static void add_on_one_line(const Buffer *scripts, Buffer *out)
+{
+    if (!scripts->size)
+        return;
     buffer_add_text(out, "eval");
-    add_word(out, script->text);
+    add_word(out, scripts->data);
     buffer_add_text(out, "; ");
+}
+
+void request_define(RequestWriter *writer, const Script *script, Buffer *out)
+{
+    SCOPED_BUFFER(scripts);
+    add_script(writer, script, &scripts);
+    add_on_one_line(&scripts, out);
 }
 
 static void define_for_call(RequestWriter *writer, const Call *call, Buffer *out)
 {
-    request_define(writer, call->script, out);
-    if (call->env)
-        request_define(writer, &script_environment, out);
+    SCOPED_BUFFER(scripts);
+    add_scripts_of(writer, call, &scripts);
+    add_on_one_line(&scripts, out);
 }
 
 static void add_command(const Call *call, Buffer *out)
@@ -118,16 +146,16 @@ static bool may_do_without_root(const UserCalls *group)
     return text_equal(group->user, "root");
 }
 
-/* `definitions` go before the request's `body`. */
-static void add_user_calls(RequestWriter *writer, const UserCalls *group, Buffer *definitions,
+/* `scripts` go before the request's `body`. */
+static void add_user_calls(RequestWriter *writer, const UserCalls *group, Buffer *scripts,
                            Buffer *body)
 {
-    request_define(writer, &script_switch_user, definitions);
+    add_script(writer, &script_switch_user, scripts);
     if (!may_do_without_root(group)) {
         add_child(writer, group, body);
         return;
     }
-    request_define(writer, &script_can_read, definitions);
+    add_script(writer, &script_can_read, scripts);
     buffer_add_text(body, "if eb_can_read");
     for (size_t i = group->first; i < group->end; i++) {
         list_each (path, &group->calls->items[i].args)
@@ -135,7 +163,7 @@ static void add_user_calls(RequestWriter *writer, const UserCalls *group, Buffer
     }
     buffer_add_text(body, "; then ");
     for (size_t i = group->first; i < group->end; i++) {
-        define_for_call(writer, &group->calls->items[i], definitions);
+        add_scripts_of(writer, &group->calls->items[i], scripts);
         add_framed_call(group->calls, i, body);
     }
     buffer_add_text(body, "else ");
@@ -155,14 +183,14 @@ static const char *lane_of(const Call *call)
 
 /* Writes the calls from `first` on as a pipeline of lanes, and returns where they end. A lane
  * passes on the output of those before it after its own, so that no frames mix. */
-static size_t add_lanes(RequestWriter *writer, const CallList *calls, size_t first,
-                        Buffer *definitions, Buffer *body)
+static size_t add_lanes(RequestWriter *writer, const CallList *calls, size_t first, Buffer *scripts,
+                        Buffer *body)
 {
     SCOPED_ARENA(scratch);
     StringList lanes = {0};
     size_t end = first;
     for (; end < calls->count && may_overlap(&calls->items[end]); end++) {
-        define_for_call(writer, &calls->items[end], definitions);
+        add_scripts_of(writer, &calls->items[end], scripts);
         if (!strings_contain(&lanes, lane_of(&calls->items[end])))
             list_push(&scratch, &lanes, lane_of(&calls->items[end]));
     }
@@ -178,29 +206,65 @@ static size_t add_lanes(RequestWriter *writer, const CallList *calls, size_t fir
     return end;
 }
 
-void request_write(RequestWriter *writer, const CallList *calls, Buffer *out)
+static void add_calls(RequestWriter *writer, const CallList *calls, Buffer *scripts, Buffer *body)
 {
-    SCOPED_BUFFER(body);
+    buffer_add_text(body, "eb_main() { ");
     for (size_t index = 0; index < calls->count;) {
         const Call *call = &calls->items[index];
         if (!call_is_open(call)) {
             index++;
         } else if (may_overlap(call)) {
-            index = add_lanes(writer, calls, index, out, &body);
+            index = add_lanes(writer, calls, index, scripts, body);
         } else if (call->user) {
             const UserCalls group = user_calls_from(calls, index);
-            add_user_calls(writer, &group, out, &body);
+            add_user_calls(writer, &group, scripts, body);
             index = group.end;
         } else {
-            define_for_call(writer, call, out);
-            add_framed_call(calls, index++, &body);
+            add_scripts_of(writer, call, scripts);
+            add_framed_call(calls, index++, body);
         }
     }
-    buffer_printf(out, "eb_main() { %s:; }; eb_serve", buffer_text(&body));
+    buffer_add_text(body, ":; }; eb_serve");
+}
+
+const Upload *request_upload(const CallList *calls)
+{
     list_each (call, calls) {
         if (call_is_open(call) && call->upload)
-            buffer_printf(out, " %" PRIu64, call->upload->size);
+            return call->upload;
     }
+    return NULL;
+}
+
+void request_write_greeting(RequestWriter *writer, const CallList *calls, Buffer *out)
+{
+    SCOPED_BUFFER(scripts);
+    SCOPED_BUFFER(body);
+    add_calls(writer, calls, &scripts, &body);
+    add_on_one_line(&scripts, out);
+    buffer_add_text(out, body.data);
+}
+
+void request_write(RequestWriter *writer, const char *preamble, const CallList *calls, Buffer *out)
+{
+    SCOPED_BUFFER(scripts);
+    SCOPED_BUFFER(body);
+    buffer_add_text(&body, preamble);
+    add_calls(writer, calls, &scripts, &body);
+    const Upload *upload = request_upload(calls);
+    if (upload)
+        buffer_printf(&body, " %" PRIu64, upload->size);
+    buffer_printf(out, "%s ", writer->mark);
+    /* BusyBox's head would swallow an upload. The braces keep a request that is cut from running.
+     */
+    if (scripts.size + body.size > BULK_SIZE && !upload) {
+        buffer_printf(out, "eval \"$(head -c %zu)\"\n{ %s%s; }\n",
+                      scripts.size + body.size + strlen("{ ; }\n"), buffer_text(&scripts),
+                      body.data);
+        return;
+    }
+    add_on_one_line(&scripts, out);
+    buffer_printf(out, "%s\n", body.data);
 }
 
 const char *request_program(Arena *arena, const Call *call, bool keeps_stdin)
@@ -229,20 +293,11 @@ int call_run_here(Arena *arena, Call *call, Error *error)
     return 0;
 }
 
-static void add_script(Arena *arena, Map *added, const Script *script, Buffer *out)
-{
-    if (!map_add(arena, added, script->name))
-        return;
-    for (const Script *const *needed = script->needs; *needed; needed++)
-        add_script(arena, added, *needed, out);
-    buffer_add_text(out, script->text);
-}
-
 const char *scripts_text(Arena *arena, const Script *const *scripts)
 {
     SCOPED_BUFFER(text);
-    Map added = {0};
+    RequestWriter writer = {.arena = arena};
     for (; *scripts; scripts++)
-        add_script(arena, &added, *scripts, &text);
+        add_script(&writer, *scripts, &text);
     return buffer_save(&text, arena);
 }

@@ -9,6 +9,8 @@
  *
  *     MARK eval '...'; eb_main() { eb_call 0 eb_write_file ... || return 90; ...; }; eb_serve SIZE
  *
+ * `read` takes a byte at a time, so a long request is a line that has `head -c` read the rest.
+ *
  * Each call runs in a subshell, since one failed redirection ends dash, with stdin from /dev/null.
  * If an action fails, the calls after it do not run. Values reach a script only as quoted arguments
  * or as data.
@@ -34,7 +36,12 @@ typedef struct {
 /* Appends the definition of a script and of those it needs, unless the shell has them. */
 void request_define(RequestWriter *writer, const Script *script, Buffer *out);
 
-/* Appends what runs the calls that have neither run nor been refused, and ends with "done". */
-void request_write(RequestWriter *writer, const CallList *calls, Buffer *out);
+/* Appends a request for the calls that have neither run nor been refused. `preamble` is shell text
+ * that runs in the dispatcher itself. */
+void request_write(RequestWriter *writer, const char *preamble, const CallList *calls, Buffer *out);
+/* The same as part of the first message, which has no upload. */
+void request_write_greeting(RequestWriter *writer, const CallList *calls, Buffer *out);
+/* What follows the request for these calls, or NULL. */
+const Upload *request_upload(const CallList *calls);
 
 bool call_is_open(const Call *call);

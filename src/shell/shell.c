@@ -16,8 +16,6 @@
 enum {
     GREETING_SECONDS = 60,
     ORDERLY_GRACE_SECONDS = 15,
-    /* From here on, starting a `head` costs less than reading byte by byte. */
-    BULK_REQUEST_SIZE = 6000,
 };
 
 typedef enum {
@@ -37,15 +35,6 @@ struct Shell {
     size_t exchanges;
     bool broken;
 };
-
-static const Upload *open_upload(const CallList *calls)
-{
-    list_each (call, calls) {
-        if (call_is_open(call) && call->upload)
-            return call->upload;
-    }
-    return NULL;
-}
 
 static double grace_for(const CallList *calls)
 {
@@ -105,7 +94,7 @@ static void write_greeting(Shell *shell, const CallList *greeting, bool checks_s
     request_define(&shell->writer, &script_common, request);
     request_define(&shell->writer, &script_dispatch, request);
     buffer_add_text(request, "eb_log_in; ");
-    request_write(&shell->writer, greeting, request);
+    request_write_greeting(&shell->writer, greeting, request);
     buffer_add_text(request, "; eb_dispatch; exit; }\n");
 }
 
@@ -157,19 +146,9 @@ static int send_calls(Shell *shell, Arena *arena, const char *preamble, CallList
     SCOPED_BUFFER(request);
     SCOPED_BUFFER(out);
     SCOPED_BUFFER(err);
-    SCOPED_BUFFER(line);
-    buffer_add_text(&line, preamble);
-    request_write(&shell->writer, calls, &line);
-    buffer_add_char(&line, '\n');
-    buffer_printf(&request, "%s ", shell->writer.mark);
-    /* BusyBox's head would swallow an upload behind it. A cut line runs nothing: that comes last.
-     */
-    if (line.size > BULK_REQUEST_SIZE && !open_upload(calls))
-        buffer_printf(&request, "eval \"$(head -c %zu)\"\n", line.size);
-    buffer_add(&request, line.data, line.size);
-
+    request_write(&shell->writer, preamble, calls, &request);
     RoundTrip trip = trip_for(shell, &request, &out, &err);
-    trip.upload = open_upload(calls);
+    trip.upload = request_upload(calls);
     trip.calls = calls;
     trip.deadline = deadline;
     trip.grace = grace_for(calls);

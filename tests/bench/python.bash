@@ -15,16 +15,12 @@ steps:
   - conda: {name: train, python: 3.11, packages: [numpy]}
   - pip: {packages: [app, torch==2.5.1], index_url: $INDEX}
 EOF
-    # The environment is another user's, so that its share of a login counts too.
-    "$ENVBOOT" apply -q without.yaml -H "$(host_spec box dev)" >&2
     "$ENVBOOT" apply -q with.yaml -H "$(host_spec box nosudo)" >&2
-    for _ in {1..15}; do
+    for _ in {1..41}; do
         sample_ssh ssh "$(host_port box)"
-        sample_apply without without.yaml 0 "$(host_port box)"
-        sample with "$ENVBOOT" apply with.yaml -H "$(host_spec box nosudo)"
-        expect_output ' 0 changed'
+        sample_idle with "$(host_spec box nosudo)" with.yaml
     done
     # shellcheck disable=SC2016 # Markdown
     heading '`ssh HOST true`' 'One `file` step' 'With a `conda` and a `pip` step'
-    row "$(duration ssh)" "$(duration without)" "$(duration with)"
+    row "$(duration ssh)" "$(duration with-base)" "$(duration with)"
 }

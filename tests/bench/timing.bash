@@ -77,3 +77,15 @@ sample_apply() {
     sample "$series" "$ENVBOOT" apply "$recipe" "${@/#/--host=dev@127.0.0.1:}"
     expect_output " $((changes * $#)) changed"
 }
+
+# sample_idle NAME HOST RECIPE: times that recipe as the series NAME, and without.yaml as NAME-base.
+# sshd delays a login by up to 8 ms, by a hash of the user's name, so both runs are nosudo's on box.
+# The baseline's shell finds no profile, so that the recipe's share of a login counts too.
+sample_idle() {
+    on box -u nosudo 'mv .config/envboot .config/aside' </dev/null
+    sample "$1-base" "$ENVBOOT" apply without.yaml -H "$2"
+    expect_output ' 0 changed'
+    on box -u nosudo 'mv .config/aside .config/envboot' </dev/null
+    sample "$1" "$ENVBOOT" apply "$3" -H "$2"
+    expect_output ' 0 changed'
+}

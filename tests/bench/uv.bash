@@ -27,6 +27,20 @@ bench_uv_reset() {
     on box -u nosudo 'rm -rf app/.venv .cache/uv .local/state/envboot .config/envboot; sync' </dev/null
 }
 
+# bench_uv_idle TITLE PROJECT HOST: a row for a step that has nothing to do, and may start no uv.
+bench_uv_idle() {
+    echo "steps: [file: {path: ~/motd, content: hello}, uv: ~/$2]" >with.yaml
+    "$ENVBOOT" apply -q with.yaml -H "$3" >&2
+    # Imports write caches into the packages' folders, as they do in a project that is in use.
+    over_ssh 'python -c "import part0.sub0.module0"'
+    on box 'cd /usr/local/bin; mv uv uv.real; printf "#!/bin/sh\ntouch /tmp/started\n" >uv; chmod 755 uv' </dev/null
+    rm -f idle.times idle-base.times
+    for _ in {1..41}; do sample_idle idle "$3" with.yaml; done
+    on box 'test ! -e /tmp/started; cd /usr/local/bin; mv uv.real uv' </dev/null
+    judge idle idle-base 1.15
+    row "$1" "$(duration idle-base)" "$(duration idle)" "$(ratio idle idle-base)" "$VERDICT"
+}
+
 bench_uv() {
     progress 'a uv project'
     conda_setup
@@ -37,11 +51,12 @@ bench_uv() {
     on box 'cat >/usr/local/bin/uv; chmod 755 /usr/local/bin/uv' <"$UV"
     uv_project app everything
     uv_send app
-    local port host step='file: {path: ~/motd, content: hello}'
+    uv_project small part0
+    uv_send small
+    local port host
     port=$(host_port box) host=$(host_spec box nosudo)
     echo 'steps: [uv: ~/app]' >first.yaml
-    echo "steps: [$step]" >without.yaml
-    echo "steps: [$step, uv: ~/app]" >with.yaml
+    echo 'steps: [file: {path: ~/motd, content: hello}]' >without.yaml
     for _ in {1..5}; do
         bench_uv_reset
         sample sync ssh -F none -o "UserKnownHostsFile=$HOME/.ssh/known_hosts" -i "$LAB_KEY" -p "$port" \
@@ -52,30 +67,13 @@ bench_uv() {
         expect_output ' 1 changed'
     done
 
-    progress 'a uv project with nothing to do'
-    "$ENVBOOT" apply -q without.yaml -H "$(host_spec box dev)" >&2
-    "$ENVBOOT" apply -q with.yaml -H "$host" >&2
-    # Imports write caches into the packages' folders, as they do in a project that is in use.
-    over_ssh 'python -c "import everything, part0.sub0.module0"'
-    on box 'printf "#!/bin/sh\ntouch /tmp/started\n" >/usr/local/bin/uv'
-    for _ in {1..15}; do
-        sample_apply without without.yaml 0 "$port"
-        sample with "$ENVBOOT" apply with.yaml -H "$host"
-        expect_output ' 0 changed'
-    done
-    relay_start box --delay 25
-    for _ in {1..15}; do
-        sample_apply without-far without.yaml 0 "$(relay_port box)"
-        sample with-far "$ENVBOOT" apply with.yaml -H "$(relay_spec box nosudo)"
-        expect_output ' 0 changed'
-    done
-    on box 'test ! -e /tmp/started' </dev/null
-
     heading 'Run' 'Baseline' 'With `uv`' 'Ratio' 'Target'
     judge first sync 1.1
     row "First apply of ${WHEEL_MEGABYTES:-2000} MB, beside \`ssh HOST 'uv sync'\`" "$(duration sync)" "$(duration first)" "$(ratio first sync)" "$VERDICT"
-    judge with without 1.15
-    row 'Nothing to do, beside one `file` step, loopback' "$(duration without)" "$(duration with)" "$(ratio with without)" "$VERDICT"
-    judge with-far without-far 1.15
-    row 'The same, 50 ms round trip' "$(duration without-far)" "$(duration with-far)" "$(ratio with-far without-far)" "$VERDICT"
+
+    progress 'uv projects with nothing to do'
+    relay_start box --delay 25
+    bench_uv_idle 'Nothing to do, beside one `file` step, loopback' app "$host"
+    bench_uv_idle 'The same, 50 ms round trip' app "$(relay_spec box nosudo)"
+    bench_uv_idle 'The same with one wheel, loopback' small "$host"
 }

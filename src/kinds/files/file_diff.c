@@ -81,7 +81,7 @@ int plan_copy_diff(Planner *planner, const char *path, const Content *content)
         return -1;
     if (*held_secret)
         plan_secret_record(planner, path);
-    if (!context->shows_diff || found->size > DIFF_LIMIT || source->size > DIFF_LIMIT)
+    if (!context->is_plan || found->size > DIFF_LIMIT || source->size > DIFF_LIMIT)
         return 0;
     if (*held_secret || context->recipe->secret_names.count || !(source->mode & 0004) ||
         has_private_name(content->host_path)) {

@@ -279,7 +279,7 @@ static void plan_write(Planner *planner, const char *path, const FileTarget *tar
 static int load_if_small(Planner *planner, Content *content)
 {
     if (!content->controller_path ||
-        content->size > (plan_context(planner)->shows_diff ? DIFF_LIMIT : INLINE_LIMIT))
+        content->size > (plan_context(planner)->is_plan ? DIFF_LIMIT : INLINE_LIMIT))
         return 0;
     Bytes *bytes = arena_new(plan_arena(planner), Bytes);
     if (read_file(plan_arena(planner), content->controller_path, DIFF_LIMIT, bytes,
@@ -295,7 +295,7 @@ static int add_diff(Planner *planner, const char *path, const PathFact *found,
 {
     if (content->host_path)
         return plan_copy_diff(planner, path, content);
-    if (!plan_context(planner)->shows_diff || content->hides_diff || found->size > DIFF_LIMIT ||
+    if (!plan_context(planner)->is_plan || content->hides_diff || found->size > DIFF_LIMIT ||
         content->size > DIFF_LIMIT)
         return 0;
     return plan_diff(planner, path,
@@ -353,7 +353,7 @@ int plan_edit_to(Planner *planner, const char *path, Bytes before, const Content
     const bool differs = !bytes_equal(before, *after->bytes);
     if (differs && change)
         plan_change(planner, "%s", change);
-    if (differs && plan_context(planner)->shows_diff && !after->hides_diff &&
+    if (differs && plan_context(planner)->is_plan && !after->hides_diff &&
         plan_diff(planner, path, &before, after->bytes) < 0)
         return -1;
     return plan_replacement(planner, path, before, *after);

@@ -363,7 +363,7 @@ static void predict_stream(Copy *copy)
 static bool plan_stream(Copy *copy)
 {
     TreeUpdate *update = &copy->update;
-    const bool is_plan = plan_context(copy->planner)->shows_diff;
+    const bool is_plan = plan_context(copy->planner)->is_plan;
     if (is_plan && update->count <= DETAIL_COUNT_LIMIT && copy->diff_size <= DETAIL_SIZE_LIMIT)
         return false;
     if (is_plan)

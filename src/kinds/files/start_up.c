@@ -63,7 +63,6 @@ typedef struct {
     const char *zshenv_directory;
     const char *zsh_directory;
     const char *fish_directory;
-    Map assignments; /* from a file's path to the variables that it sets, each between spaces */
 } StartUp;
 
 static int read_start_up(Arena *arena, const Reply *reply, const StringList *args,
@@ -76,13 +75,21 @@ static int read_start_up(Arena *arena, const Reply *reply, const StringList *arg
     found->zshenv_directory = next_field(&rest);
     found->zsh_directory = next_field(&rest);
     found->fish_directory = next_field(&rest);
-    if (!found->fish_directory)
-        return fail_unreadable_fact(error, reply, "its shells");
-    for (Bytes bytes; next_line(&rest, &bytes);) {
+    values[0] = found;
+    return found->fish_directory ? 0 : fail_unreadable_fact(error, reply, "its shells");
+}
+
+static int read_assignments(Arena *arena, const Reply *reply, const StringList *args,
+                            const void **values, Error *error)
+{
+    (void)args;
+    (void)error;
+    Map *found = arena_new(arena, Map);
+    for (Bytes bytes, rest = reply->out; next_line(&rest, &bytes);) {
         const char *line = text_of(arena, bytes);
         const char *tab = strrchr(line, '\t');
         if (tab)
-            map_put(arena, &found->assignments, arena_copy(arena, line, (size_t)(tab - line)),
+            map_put(arena, found, arena_copy(arena, line, (size_t)(tab - line)),
                     arena_printf(arena, "%s ", tab + 1));
     }
     values[0] = found;
@@ -104,6 +111,8 @@ typedef struct {
     Arena *arena;
     const ProfileUse *use;
     const StartUp *shells;
+    const Map
+        *assignments; /* from a file's path to the variables that it sets, each between spaces */
     StartFiles files;
     bool lacks_facts;
 } Hooks;
@@ -204,9 +213,18 @@ static void add_fish_files(Hooks *hooks, const char *home)
     add_file(hooks, directory, "conf.d/envboot-hook.fish", SOURCE_FISH, true);
 }
 
+static void ask_for_assignments(Hooks *hooks, const char *home)
+{
+    static const FactType type = {&script_assignments, .is_slow = true, .read = read_assignments};
+    hooks->assignments =
+        fact_ask(hooks->planner, &type, NULL,
+                 STRINGS(home, hooks->shells->zsh_directory, hooks->shells->fish_directory));
+    hooks->lacks_facts |= !hooks->assignments;
+}
+
 static bool sets(const Hooks *hooks, const StartFile *file, const char *name)
 {
-    const char *names = map_get(&hooks->shells->assignments, file->path);
+    const char *names = map_get(hooks->assignments, file->path);
     return names && strstr(names, arena_printf(hooks->arena, " %s ", name));
 }
 
@@ -327,13 +345,16 @@ static int plan_start_file(Planner *planner, const char *path, Bytes before)
 
 int plan_hooks(Planner *planner, const ProfileUse *use)
 {
-    static const FactType start_up = {&script_start_up, .is_slow = true, .read = read_start_up};
+    static const FactType start_up = {&script_start_up, .read = read_start_up};
     Arena *arena = plan_arena(planner);
     const char *home = plan_context(planner)->user->home;
     const StartUp *found = fact_ask(planner, &start_up, NULL, STRINGS(home));
     /* Until the host has answered, the usual files are asked for. */
     const StartUp usual = {"", home, home, .fish_directory = path_in_home(planner, ".config/fish")};
     Hooks hooks = {planner, arena, use, found ? found : &usual, .lacks_facts = !found};
+    /* Only a variable can be overridden. */
+    if (use->variables.count)
+        ask_for_assignments(&hooks, home);
     add_bash_files(&hooks, home);
     add_zsh_files(&hooks, home);
     add_fish_files(&hooks, home);

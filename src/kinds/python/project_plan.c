@@ -1,4 +1,5 @@
 /* Decides from envboot's notes whether a project's tool must run. */
+#include "envboot/digest.h"
 #include "envboot/files.h"
 #include "envboot/text.h"
 #include "project.h"
@@ -112,11 +113,13 @@ InstalledList project_dists(Arena *arena, const Environment *environment)
 StringList project_arguments(Arena *arena, const ProjectRun *run)
 {
     const ProjectTool *tool = run->tool;
+    const char *prefix = run->environment->which;
     StringList args = {0};
     strings_push_all(arena, &args,
-                     STRINGS(run->environment->which, run->slot, run->spec->project, run->root,
+                     STRINGS(prefix, run->slot, run->spec->project, run->root,
                              tool->manifest ? tool->manifest : "pyproject.toml", tool->lock,
-                             run->spec->prune ? "prune" : ""));
+                             run->spec->prune ? "prune" : "",
+                             arena_strdup(arena, sha256_of(bytes_of(prefix)).hex)));
     return args;
 }
 
@@ -257,7 +260,7 @@ int plan_project(Planner *planner, const ProjectTool *tool, const ProjectSpec *s
     run->key = request_key(planner, run);
     StringList question = project_arguments(arena, run);
     const bool is_refresh = plan_context(planner)->is_refresh;
-    const bool is_plan = plan_context(planner)->shows_diff;
+    const bool is_plan = plan_context(planner)->is_plan;
     list_push(arena, &question, is_refresh ? "refresh" : is_plan ? "plan" : "apply");
     list_push(arena, &question, NULL);
     const PairList *state = fact_ask(planner, tool->state, NULL, question.items);

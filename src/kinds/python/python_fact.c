@@ -1,5 +1,6 @@
 /* Reads what python_env.sh prints. */
 #include "python_fact.h"
+#include "envboot/digest.h"
 #include "envboot/text.h"
 #include "scripts.h"
 
@@ -119,7 +120,9 @@ const PythonFact *fact_python(Planner *planner, const char *user, const char *wh
     static const FactType named = {&script_python_env, .is_slow = true, .read = read_python_fact};
     static const FactType on_path = {&script_python_env, .is_slow = true, .in_environment = true,
                                      .read = read_python_fact};
-    return fact_ask(planner, *which ? &named : &on_path, user, STRINGS(which));
+    const Sha256 digest = sha256_of(bytes_of(which));
+    return fact_ask(planner, *which ? &named : &on_path, user,
+                    STRINGS(which, *which == '/' ? digest.hex : ""));
 }
 
 const PythonFact *task_python_fact(Task *task, const PythonFact *before, Error *error)

@@ -372,7 +372,7 @@ const SourceFiles *fact_source_files(Planner *planner, const SyncSpec *spec)
     static const FactType files = {.find = find_files};
     const StepContext *context = plan_context(planner);
     Arena *arena = plan_arena(planner);
-    const StringList args = scan_arguments(arena, context->recipe, spec, !context->shows_diff);
+    const StringList args = scan_arguments(arena, context->recipe, spec, !context->is_plan);
     return fact_ask(planner, &files, NULL, strings_vector(arena, &args));
 }
 

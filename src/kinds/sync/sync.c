@@ -230,7 +230,7 @@ static int plan(Planner *planner, const void *data)
     const bool is_needed = sync_changes(planner, spec, &comparison, &update);
     if (plan_context(planner)->sends_outputs && update.changes_nothing)
         return plan_send_outputs(planner, spec, &comparison);
-    if (!is_needed || (update.changes_nothing && plan_context(planner)->shows_diff))
+    if (!is_needed || (update.changes_nothing && plan_context(planner)->is_plan))
         return 0;
     if (plan_context(planner)->sends_outputs)
         plan_again(planner);

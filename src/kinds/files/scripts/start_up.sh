@@ -1,34 +1,6 @@
 # shellcheck shell=dash
-# What a user's shells read when they start.
-# shellcheck disable=SC2016,SC2154 # awk and zsh expand these; eb_nl comes with the request
-
-# eb_assignments [@FILE [FILE]...]...: prints a line for each @FILE: its path, a tab, and the
-# variables that it, the FILEs after it and all that they source set or unset. +PATH stands for an
-# addition to PATH. A file that has envboot's hook sets nothing. Only files in the home, /etc and
-# /opt are followed, since another may be on a dead mount.
-eb_assignments() {
-    local program='function follow(path, depth) { gsub(/["\047]/, "", path);'
-    program="$program"' if (sub(/^(~|\$HOME|\$[{]HOME[}])\//, "/", path)) path = ENVIRON["HOME"] path;'
-    program="$program"' else if (sub(/^(\$ZDOTDIR|\$[{]ZDOTDIR[^}]*[}])\//, "/", path)) path = ENVIRON["ZDOTDIR"] path;'
-    program="$program"' if (index(path, ENVIRON["HOME"] "/") == 1 || path ~ /^\/(etc|opt)\//) scan(path, depth + 1) }'
-    program="$program"' function note(name, line) { if (name == "path") name = "PATH";'
-    program="$program"' if (name == "PATH" && line ~ /\$[{]?(PATH|path)|(PATH|path)\+=|set +-[a-z]*[ap]/) name = "+PATH";'
-    program="$program"' if (!((label, name) in noted)) printf " %s", name; noted[label, name] }'
-    program="$program"' function read(line, depth,  words, count, i, names) { count = split(line, words, /[ \t\r;&|]+/);'
-    program="$program"' if (line ~ /(conda|mamba).*(hook|activate)|bin\/activate/) note("PATH", "");'
-    program="$program"' if (line ~ /fish_add_path/) note("+PATH", "");'
-    program="$program"' for (i = 1; i <= count && words[i] !~ /^#/; i++) {'
-    program="$program"' if (words[i] == "." || words[i] == "\\." || words[i] == "source") follow(words[i + 1], depth);'
-    program="$program"' else if (words[i] ~ /^(set|unset|setenv)$/) names = 1;'
-    program="$program"' else if (match(words[i], /^[A-Za-z_][A-Za-z0-9_]*/) && (names || substr(words[i], RLENGTH + 1) ~ /^\+?=/))'
-    program="$program"' note(substr(words[i], 1, RLENGTH), line) } }'
-    program="$program"' function scan(file, depth,  line) { if (depth > 3 || (label, file) in seen || file ~ /\/envboot(\/|\.fish$)/) return;'
-    program="$program"' seen[label, file]; while ((getline line <file) > 0 && line !~ /envboot\/start\.sh|envboot_reading/)'
-    program="$program"' if (line !~ /^[ \t]*(#|$)/) read(line, depth); close(file) }'
-    program="$program"' BEGIN { for (n = 1; n < ARGC; n++) { file = ARGV[n];'
-    program="$program"' if (sub(/^@/, "", file)) printf "\n%s\t", label = file; scan(file, 0) } }'
-    LC_ALL=C awk "$program" "$@" 2>/dev/null
-}
+# Where a user's shells have their start-up files.
+# shellcheck disable=SC2016,SC2154 # zsh expands these; eb_nl comes with the request
 
 # eb_zsh_directory OPTION: zsh itself says what ZDOTDIR is, after its own start-up files.
 eb_zsh_directory() {
@@ -37,29 +9,43 @@ eb_zsh_directory() {
     case $eb_zdotdir in /*) eb_zdotdir=${eb_zdotdir%/} ;; *) eb_zdotdir=$HOME ;; esac
 }
 
+# eb_code_has FILE TEXT...: whether a line that is no comment has one of the texts. It starts no program.
+eb_code_has() {
+    local file="$1" line text
+    shift
+    while read -r line || [ -n "$line" ]; do
+        case $line in '#'*) continue ;; esac
+        for text; do
+            case " $line" in *"$text"*) return 0 ;; esac
+        done
+    done <"$file"
+    return 1
+}
+
+# Whether zsh's own first file is in a usual place, and neither names ZDOTDIR nor reads another file.
+eb_zshenv_is_plain() {
+    local file found=''
+    for file in /etc/zshenv /etc/zsh/zshenv; do
+        [ -r "$file" ] || continue
+        ! eb_code_has "$file" ZDOTDIR ' . ' source eval || return 1
+        found=1
+    done
+    [ -n "$found" ]
+}
+
 # eb_start_up HOME: prints, each ended by a NUL: the login shell; the directories of zsh's .zshenv
-# and of its other files; and that of fish's files. Then it prints eb_assignments.
+# and of its other files; and that of fish's files.
 eb_start_up() {
-    local home="$1" path="$PATH" first="$1" rest="$1" fish="$1/.config/fish" name
+    local home="$1" path="$PATH" first="$1" eb_zdotdir="$1" fish="$1/.config/fish"
     # The profile may itself set ZDOTDIR or XDG_CONFIG_HOME.
     # shellcheck disable=SC1091
     command . "$home/.config/envboot/profile.sh" >/dev/null 2>&1
     export HOME="$home" PATH="$path"
     if eb_has zsh; then
-        eb_zsh_directory -fc
+        [ -z "${ZDOTDIR-}" ] && eb_zshenv_is_plain || eb_zsh_directory -fc
         first=$eb_zdotdir
-        [ ! -e "$first/.zshenv" ] || ! grep -qs ZDOTDIR "$first/.zshenv" || eb_zsh_directory -c
-        rest=$eb_zdotdir
+        [ ! -f "$first/.zshenv" ] || [ ! -r "$first/.zshenv" ] || ! eb_code_has "$first/.zshenv" ZDOTDIR || eb_zsh_directory -c
     fi
     ! eb_has fish || case ${XDG_CONFIG_HOME-} in /*) fish=${XDG_CONFIG_HOME%/}/fish ;; esac
-    printf '%s\000' "${SHELL-}" "$first" "$rest" "$fish"
-    set -- "@$home/.profile" "@$home/.bash_profile" "@$home/.bash_login" "@$home/.bashrc" "@$home/.zshenv"
-    for name in zprofile zshrc zlogin; do
-        set -- "$@" "@$rest/.$name"
-        ! eb_has zsh || set -- "$@" "/etc/zsh/$name" "/etc/$name"
-    done
-    [ "$fish" = "$home/.config/fish" ] || set -- "$@" "@$home/.config/fish/config.fish"
-    export ZDOTDIR="$rest"
-    eb_assignments "$@" "@$fish/config.fish" "$fish"/conf.d/*.fish /etc/fish/config.fish /etc/fish/conf.d/*.fish
-    return 0
+    printf '%s\000' "${SHELL-}" "$first" "$eb_zdotdir" "$fish"
 }

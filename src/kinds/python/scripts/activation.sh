@@ -1,21 +1,8 @@
 # shellcheck shell=dash
-# needs: adopted
+# needs: activation_state
 # An environment's activation as static text. A real `conda activate` is slow, and some packages'
 # scripts die under dash or `set -u`, so those run once, here, in a bash of their own.
-# shellcheck disable=SC2016,SC2154 # this prints shell text; adopted.sh sets variables
-
-# eb_activation_title PREFIX: the first line of the text, which tells whether a copy is current.
-eb_activation_title() {
-    local sum=none prefix="$1" script
-    set -- "$1"/etc/conda/activate.d/*.sh
-    ! eb_adopted "$prefix" || [ -z "$eb_adopted_root" ] || set -- "$eb_adopted_root"/etc/conda/activate.d/*.sh "$@"
-    for script; do
-        [ -e "$script" ] || continue
-        sum=$(cat -- "$@" 2>/dev/null | cksum)
-        break
-    done
-    printf '# envboot activation 1 %s %s\n' "${sum%% *}" "$prefix"
-}
+# shellcheck disable=SC2016,SC2154 # this prints shell text; the scripts above set variables
 
 # eb_activation_variables PREFIX: prints NAME=VALUE lines.
 eb_activation_variables() {
@@ -80,6 +67,7 @@ eb_activation() {
     local format='export %s=%s\n' line name names='' paths='' lists=' PATH CPATH LIBRARY_PATH LD_LIBRARY_PATH PYTHONPATH '
     [ "$1" = sh ] || format='set -gx %s %s\n'
     eb_activation_title "$2"
+    printf '%s\n' "$eb_title"
     "eb_activation_start_$1"
     # shellcheck disable=SC2059
     eb_activation_variables "$2" | {
@@ -100,13 +88,4 @@ eb_activation() {
         eb_activation_quote "$1" "${paths#:}"
         printf "$format" ENVBOOT_ENV_PATHS "$eb_word" ENVBOOT_ENV_NAMES "'${names# }'"
     }
-}
-
-# eb_shim_wanted PROGRAM: whether `activate: system` puts a program of the environment in
-# /usr/local/bin. Of the system's own, it hides only Python, pip and nvcc.
-eb_shim_wanted() {
-    local name="${1##*/}"
-    [ -f "$1" ] && [ -x "$1" ] && [ ! -e "/usr/local/bin/$name" ] && [ ! -L "/usr/local/bin/$name" ] || return
-    case $name in python | python3 | pip | pip3 | nvcc) return 0 ;; esac
-    [ ! -e "/usr/bin/$name" ] && [ ! -e "/bin/$name" ] && [ ! -e "/usr/sbin/$name" ] && [ ! -e "/sbin/$name" ]
 }

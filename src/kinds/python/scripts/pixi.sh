@@ -7,6 +7,11 @@ eb_pixi() {
     eb_project_run pixi "$@"
 }
 
+# The lock names them as in "- pypi: ./lib" and "- conda_source: NAME @ lib".
+eb_pixi_locals() {
+    LC_ALL=C grep -E '^- (pypi|conda|conda_source): ' "$eb_project_pins" | sed '/:\/\//d; s/^[^:]*: //; s/.* @ //' | tr -d '\r'
+}
+
 # eb_pixi_call COMMAND ARGUMENT...: neither the host's settings nor an active environment may choose
 # the project, or change how the lock is used.
 eb_pixi_call() {

@@ -13,17 +13,11 @@ eb_pixi_sourced() {
     printf '# sourced %s\n' "$(eval "$(sed -n '/^\. .\{0,1\}\//s/^\./cat --/p')" 2>/dev/null </dev/null | cksum)"
 }
 
-# The lock names the folders of local packages, as in "- pypi: ./lib" and "- conda_source: NAME @ lib".
 eb_pixi_inputs() {
-    local folder file IFS="$eb_nl"
-    set -- pixi.toml pyproject.toml .pixi/config.toml
-    # shellcheck disable=SC2013 # a folder a line
-    for folder in $(LC_ALL=C grep -E '^- (pypi|conda|conda_source): ' "$eb_project_pins" | sed '/:\/\//d; s/^[^:]*: //; s/.* @ //' | tr -d '\r'); do
+    local folder
+    for folder; do
+        shift
         set -- "$@" "$folder/pixi.toml" "$folder/recipe.yaml" "$folder/pyproject.toml" "$folder/setup.py" "$folder/setup.cfg"
     done
-    for file; do
-        [ ! -f "$file" ] || set -- "$@" "$file"
-        shift
-    done
-    cksum -- "$@" </dev/null
+    exec cksum -- "$eb_project_pins" pixi.toml pyproject.toml .pixi/config.toml "$@"
 }

@@ -16,16 +16,17 @@
 #                       can tell. Those that pip installed are taken to be such, unless the first
 #                       line is *.
 #   eb_NAME_activation  Prints sh text that exports the environment's variables.
+#   eb_NAME_locals      Only for a tool whose eb_NAME_inputs takes folders: prints them, from the lock.
 #   eb_NAME_caches      Only for a tool whose packages are fetched ahead: prints its cache's directory.
 # shellcheck disable=SC2034,SC2154 # shared with the scripts above and below
 
-# eb_project_run NAME (the seven more of eb_project_open) check|install PROGRAM KEY PYTHON_BIN UPDATE CHANGED OPTION...
+# eb_project_run NAME (the eight more of eb_project_open) check|install PROGRAM KEY PYTHON_BIN UPDATE CHANGED OPTION...
 eb_project_run() {
-    local phase="$9" key="${11}" update="${13}" changed="${14}" status
+    local phase="${10}" key="${12}" update="${14}" changed="${15}" status
     eb_project_open "$@"
-    eb_project_program=${10}
-    [ -z "${12}" ] || PATH=$PATH:${12}
-    shift 14
+    eb_project_program=${11}
+    [ -z "${13}" ] || PATH=$PATH:${13}
+    shift 15
     eb_state_make "${eb_notes#"$eb_dir"/}"
     cd -- "$eb_project" || exit
     eb_project_take_lock
@@ -35,6 +36,7 @@ eb_project_run() {
         eb_tool_cache_take "eb_${eb_project_tool}_caches"
         eb_project_lend_lock && eb_project_solve "$@" && "eb_${eb_project_tool}_check" "$@"
     else
+        ! eb_has "eb_${eb_project_tool}_locals" || eb_python_write "locals.$eb_project_slot" "$("eb_${eb_project_tool}_locals")"
         eb_project_digest
         eb_project_lend_lock && (eb_project_install "$@")
     fi

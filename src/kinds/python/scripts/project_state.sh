@@ -4,15 +4,16 @@
 #
 # A tool's NAME_state.sh defines:
 #   eb_NAME_state   as `eb_project_state NAME "$@"`
-#   eb_NAME_inputs  prints the content of all files but the lock that decide what is installed. It
-#                   runs in a subshell in eb_project_root, and may read the lock at eb_project_pins.
+#   eb_NAME_inputs  runs `cksum` on all files that decide what is installed, of which some may not
+#                   exist. The lock is at eb_project_pins, and the arguments are the folders of its
+#                   local packages. It runs in a subshell in eb_project_root.
 # shellcheck disable=SC2034,SC2154 # shared with the scripts above and below
 
-# eb_project_open NAME PREFIX SLOT PROJECT ROOT MANIFEST LOCK PRUNE: as eb_python_open, and sets
+# eb_project_open NAME PREFIX SLOT PROJECT ROOT MANIFEST LOCK PRUNE DIGEST: as eb_python_open, and sets
 # eb_project_*. eb_project_lock is where the lock belongs. If the project has none, eb_project_unlocked
 # is set, and eb_project_pins is the lock of envboot's last solve, which is kept with the notes.
 eb_project_open() {
-    eb_python_open "$2"
+    eb_python_open "$2" "$9"
     eb_project_tool=$1 eb_project_slot=$3 eb_project=$4 eb_project_root=$5 eb_project_lock=$5/$7 eb_project_prune=$8
     eb_project_pins=$eb_project_lock eb_project_unlocked=''
     # Outside the environment, so that a user who has deleted that still has the tool.
@@ -24,11 +25,16 @@ eb_project_open() {
     fi
 }
 
+# Sets eb_project_inputs. The note `locals` has the folders that the last install found in the lock,
+# which hold until the lock changes, and so the digest.
 eb_project_digest() {
-    local sum
-    sum=$({ cd -- "$eb_project_root" && "eb_${eb_project_tool}_inputs"; } 2>/dev/null | cksum - "$eb_project_pins" 2>/dev/null)
-    eb_project_inputs=${sum%% *}
-    case $sum in *"$eb_nl"*) sum=${sum#*"$eb_nl"} && eb_project_inputs=$eb_project_inputs-${sum%% *} ;; esac
+    local line IFS="$eb_nl" locals="$eb_notes/locals.$eb_project_slot"
+    set --
+    [ ! -e "$locals" ] || while read -r line; do set -- "$@" ${line:+"$line"}; done <"$locals"
+    eb_project_inputs=sums
+    for line in $(cd -- "$eb_project_root" && "eb_${eb_project_tool}_inputs" "$@" 2>/dev/null); do
+        eb_project_inputs=$eb_project_inputs-${line%% *}
+    done
 }
 
 # Takes the arguments of eb_project_open, and plan, apply or refresh. Prints "KEY VALUE" lines.
@@ -40,7 +46,7 @@ eb_project_state() {
     [ -z "$eb_project_unlocked" ] || echo unlocked
     if [ -x "$eb_project_link" ] && [ -s "$eb_project_script" ] && [ -e "$eb_notes/folders.$3" ] &&
         { [ -x "$2/bin/python" ] || [ -d "$2/conda-meta" ]; }; then
-        [ "$9" = refresh ] || eb_project_damage "$9"
+        [ "${10}" = refresh ] || eb_project_damage "${10}"
     else
         echo incomplete
     fi
@@ -50,9 +56,10 @@ eb_project_state() {
 }
 
 # Prints the folders that are newer than their list, the note `folders`. Fails if one is gone.
+# GNU find reads the list itself from 4.9 on, which takes a third less time.
 # shellcheck disable=SC2016,SC2094 # for that shell, which only reads the note's time
 eb_project_newer() {
-    exec xargs -0 /bin/sh -c 'exec find "$@" -prune -newer "$0"' "$1" <"$1" 2>/dev/null
+    find -files0-from "$1" -prune -newer "$1" 2>/dev/null || exec xargs -0 /bin/sh -c 'exec find "$@" -prune -newer "$0"' "$1" <"$1" 2>/dev/null
 }
 
 # The note `files` has a line "ENTRY<tab>FOLDER//NAME" for each file of the lock's packages. Deleting a

@@ -1,10 +1,10 @@
 # shellcheck shell=dash
-# needs: activation conda_find debugpy_found image_python image_variables python_listing
+# needs: activation_state conda_find debugpy_found image_lines image_python python_listing
 # shellcheck disable=SC2154 # set by the scripts above
 
-# eb_python_env WHICH: describes an environment in "KEY VALUE" lines, and starts no Python. WHICH is
+# eb_python_env WHICH [DIGEST]: describes an environment in "KEY VALUE" lines, and starts no Python. WHICH is
 # a prefix, the name of a conda environment, "image:" and a `python` step's path, or empty for that
-# of the python3 on PATH.
+# of the python3 on PATH. DIGEST is as for eb_python_open.
 eb_python_env() {
     local python='' listing lost='' prefix site
     eb_conda_find
@@ -18,7 +18,7 @@ eb_python_env() {
     *) eb_conda_locate "$1" ;;
     esac
     prefix=${eb_prefix:-/usr}
-    eb_python_open "$prefix"
+    eb_python_open "$prefix" "${2-}"
     site=$eb_sites
     # Receipts are named after the site, and the user's own comes only with their first install.
     ! eb_adopted "$prefix" || site=${site#"$HOME"/.local/lib/*"$eb_nl"}
@@ -29,7 +29,8 @@ eb_python_env() {
     listing=$(eb_python_listing)
     [ -z "$listing" ] || printf '%s\n' "$listing"
     eb_python_inherited
-    printf 'torch %s\n' "$(eb_python_torch)"
+    printf 'torch ' && eb_python_torch
+    echo
     [ ! -r "$eb_notes/receipts" ] || cat -- "$eb_notes/receipts"
     [ ! -s "$eb_notes/listing" ] || [ "$listing" = "$(cat -- "$eb_notes/listing")" ] || lost=$(eb_python_lost)
     [ -z "$lost" ] || printf '%s\n' "$lost" | sed 's/^/lost-/'
@@ -87,14 +88,14 @@ eb_python_orphans() {
 }
 
 eb_python_activations() {
-    local title line='' program
-    title=$(eb_activation_title "$eb_prefix")
+    local line='' program
+    eb_activation_title "$eb_prefix"
     { IFS= read -r line <"$HOME/.config/envboot/python.sh"; } 2>/dev/null
     [ "/${line#*/}" != "$eb_prefix" ] || echo 'flag user-default'
-    [ "$line" != "$title" ] || [ ! -s "$HOME/.config/envboot/python.fish" ] || echo 'flag user-current'
+    [ "$line" != "$eb_title" ] || [ ! -s "$HOME/.config/envboot/python.fish" ] || echo 'flag user-current'
     { IFS= read -r line </etc/envboot/python.sh; } 2>/dev/null || return 0
     [ "/${line#*/}" != "$eb_prefix" ] || echo 'flag system-default'
-    [ "$line" = "$title" ] && [ -x /etc/envboot/python-shim ] && [ -s /etc/profile.d/envboot-python.sh ] || return 0
+    [ "$line" = "$eb_title" ] && [ -x /etc/envboot/python-shim ] && [ -s /etc/profile.d/envboot-python.sh ] || return 0
     for program in "$eb_prefix"/bin/*; do
         ! eb_shim_wanted "$program" || return 0
     done

@@ -3,12 +3,13 @@
 # What a Python environment holds, and what it held when envboot last left it.
 # shellcheck disable=SC2034,SC2154 # shared with the scripts above and below
 
-# eb_python_open PREFIX: as eb_python_sites, and sets eb_notes, the directory of envboot's notes on
-# the environment, which may not exist.
+# eb_python_open PREFIX [DIGEST]: as eb_python_sites, and sets eb_notes, the directory of envboot's
+# notes on the environment, which may not exist. The SHA-256 of PREFIX spares it three processes.
 eb_python_open() {
     eb_python_sites "$1"
     eb_state_about "$eb_prefix"
-    eb_notes=$(printf %s "$eb_prefix" | eb_sha256_tool)
+    eb_notes=${2-}
+    [ -n "$eb_notes" ] && [ "$eb_prefix" = "$1" ] || eb_notes=$(printf %s "$eb_prefix" | eb_sha256_tool)
     eb_notes=$eb_dir/python/1/${eb_notes%% *}
 }
 
@@ -50,19 +51,20 @@ eb_python_base_sites() {
 
 # eb_python_listing: prints "conda RECORD" and "dist ENTRY", with " direct" after one that came from
 # a path or a URL.
-eb_python_listing() {
-    local entry site direct IFS="$eb_nl"
-    for entry in "$eb_prefix"/conda-meta/*.json; do
-        [ ! -e "$entry" ] || printf 'conda %s\n' "${entry##*/}"
+eb_python_listing() (
+    text='' IFS=$eb_nl
+    ! cd -- "$eb_prefix/conda-meta" 2>/dev/null || for entry in *.json; do
+        [ ! -e "$entry" ] || text="${text}conda $entry$eb_nl"
     done
     for site in $eb_sites; do
-        for entry in "$site"/[!~]*-info "$site"/*.egg-link; do
+        ! cd -- "$site" 2>/dev/null || for entry in [!~]*-info *.egg-link; do
             direct=''
             [ ! -e "$entry/direct_url.json" ] || direct=' direct'
-            [ ! -e "$entry" ] || printf 'dist %s%s\n' "${entry##*/}" "$direct"
+            [ ! -e "$entry" ] || text="${text}dist $entry$direct$eb_nl"
         done
     done
-}
+    printf %s "$text"
+)
 
 # eb_python_lost: prints the lines of the last listing that no longer hold.
 eb_python_lost() {

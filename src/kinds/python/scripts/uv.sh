@@ -7,6 +7,10 @@ eb_uv() {
     eb_project_run uv "$@"
 }
 
+eb_uv_locals() {
+    LC_ALL=C sed -nE 's/^source = \{ (editable|virtual|directory) = "(.*)".*/\2/p' "$eb_project_pins"
+}
+
 # The host's settings may not move the environment, or change how the lock is used.
 eb_uv_call() {
     (
