@@ -328,6 +328,25 @@ END
     assert_equal "$(jq -r '.launch.configurations[0].pathMappings[0][]' mine.code-workspace)" "$PWD/copy"$'\n/root/work'
 }
 
+@test "a stop in a folder that is a link shows under the path that the window has" {
+    # Python names the script by its real path, and this module by the link.
+    put lib/last.py <<<'import os; rank = int(os.environ["LOCAL_RANK"])'
+    on box 'mkdir -p /volume && mv work /volume && ln -s ../volume/work work'
+    apply_job 2 'export PYTHONPATH=/root/work/lib; LOCAL_RANK=0 python plain.py & LOCAL_RANK=1 python -m last; wait'
+    local here=("$PWD/copy/plain.py:3" "$PWD/copy/lib/last.py:1") there=(/root/work/plain.py:3 /root/work/lib/last.py:1)
+    debug_start
+    run attach copy "$PWD/copy" "${here[@]}" --evaluate 1
+    assert_equal "$output" "$(printf '%s 1=1\n' "${here[@]}")"
+    debug_finish
+    run press_f5 "${there[@]}" --evaluate 1
+    assert_equal "$output" "$(printf '%s 1=1\n' "${there[@]}")"
+    # The entries in a workspace file have no mappings.
+    jq 'del(.configurations[].pathMappings)' "$FILES/.vscode/launch.json" >unmapped
+    put .vscode/launch.json <unmapped
+    run press_f5 "${there[@]}" --evaluate 1
+    assert_equal "$output" "$(printf '%s 1=1\n' "${there[@]}")"
+}
+
 @test "Ctrl-C leaves no process behind, even one that ignores TERM in a session of its own" {
     job 2 "(trap '' TERM; setsid sleep 999 &); torchrun --nproc_per_node=2 --master_port=$((PORT + 4)) plain.py"
     debug_start

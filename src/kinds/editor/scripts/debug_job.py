@@ -193,7 +193,8 @@ def end_job():
 
 def run(options, record, console, stack):
     check_can_start(options)
-    proxy = debug_proxy.Proxy(options.wait_for, lambda: options.task or record.has("joined"))
+    proxy = debug_proxy.Proxy(options.workspace, options.wait_for,
+                              lambda: options.task or record.has("joined"))
     stack.callback(proxy.close)
     open_ports(options, proxy)
     record.publish()

@@ -1,11 +1,12 @@
-"""Stands between each debugger and its rank, to hear Stop and Restart.
+"""Stands between each debugger and its rank, to hear Stop and Restart, and to map linked folders.
 
-VS Code's own hooks cannot do that. It runs a postDebugTask also when a rank ends by itself, while
-another may still be saving, and its Restart reaches only one session of a compound.
+VS Code's own hooks cannot tell Stop and Restart. It runs a postDebugTask also when a rank ends by
+itself, while another may still be saving, and its Restart reaches only one session of a compound.
 """
 import contextlib
 import itertools
 import json
+import os
 import socket
 import threading
 import time
@@ -41,6 +42,20 @@ def write_message(connection, message):
     body = json.dumps(message).encode()
     with contextlib.suppress(OSError):
         connection.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+
+
+def map_real_paths(attach, folder):
+    """Python names most files by their real paths, and debugpy maps paths as text. So in a folder
+    that is a link, it would show a stop under a path that the window does not have."""
+    given = attach.get("pathMappings")
+    mappings = given or [{"localRoot": folder, "remoteRoot": folder}]
+    real = [dict(mapping, remoteRoot=os.path.realpath(root)) for mapping in mappings
+            for root in [mapping.get("remoteRoot", "")]
+            if os.path.isabs(root) and os.path.realpath(root) != os.path.normpath(root)]
+    if real:
+        # Once there is a mapping, a file that none covers opens as a read-only copy.
+        others = [] if given else [{"localRoot": "/", "remoteRoot": "/"}]
+        attach["pathMappings"] = mappings + real + others
 
 
 class Start:
@@ -96,6 +111,8 @@ class Session:
     def pass_requests(self, messages, debugpy):
         """Once the job is to end, debugpy hears no more: it would let a paused rank run on."""
         for message in messages:
+            if message.get("command") == "attach":
+                map_real_paths(message["arguments"], self.proxy.folder)
             if message.get("command") == "disconnect":
                 self.disconnect(message, debugpy)
             elif not self.start.request:
@@ -123,7 +140,8 @@ class Session:
 class Proxy:
     """`stop_ends_job` is a function, which is asked when a debugger leaves a live rank."""
 
-    def __init__(self, wait_for, stop_ends_job):
+    def __init__(self, folder, wait_for, stop_ends_job):
+        self.folder = folder
         self.start = Start(wait_for)
         self.stop_ends_job = stop_ends_job
         self.lock = threading.Lock()
