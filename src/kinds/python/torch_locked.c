@@ -6,12 +6,20 @@
 
 #include <string.h>
 
+/* Of extras, or of groups. */
+typedef struct {
+    bool has_all;
+    StringList names;
+} Choice;
+
 typedef struct {
     Arena *arena;
     const ProjectLock *lock;
     const char *machine;
     const PythonFact *host;
     CudaBuilds *builds;
+    Choice chosen_extras;
+    Choice chosen_groups;
 
     const Json *packages;
     StringList extras; /* as the lock's markers name them */
@@ -30,13 +38,32 @@ static const char *text_in(const Json *table, const char *key)
     return value_text(value_get(table, key));
 }
 
-static bool is_chosen(Arena *arena, const StringList *names, const char *name)
+/* What a step's field and its `args` choose together. In `args`, "all" is a name like any other. */
+static Choice read_choice(Arena *arena, const StringList *field, const StringList *args,
+                          const char *all_flag, const char *const *flags)
 {
-    list_each (item, names) {
-        if (text_equal(*item, "all") || (name && text_equal(pip_name(arena, *item), name)))
+    Choice choice = {.has_all = strings_contain(field, "all") || strings_contain(args, all_flag)};
+    strings_extend(arena, &choice.names, field);
+    for (size_t i = 0; i < args->count; i++) {
+        for (const char *const *flag = flags; *flag; flag++) {
+            const char *rest = after_prefix(args->items[i], *flag);
+            if (!rest || (*rest && *rest != '=' && starts_with(*flag, "--")))
+                continue;
+            const bool is_apart = !*rest && i + 1 < args->count;
+            const StringList names = text_split(arena, is_apart ? args->items[i + 1] : rest, "=, ");
+            strings_extend(arena, &choice.names, &names);
+        }
+    }
+    return choice;
+}
+
+static bool is_chosen(Arena *arena, const Choice *choice, const char *name)
+{
+    list_each (item, &choice->names) {
+        if (text_equal(pip_name(arena, *item), name))
             return true;
     }
-    return false;
+    return choice->has_all;
 }
 
 bool has_torch_wheel(const PythonFact *host, const char *version)
@@ -122,14 +149,15 @@ static void choose_lists(Search *search, const Json *project, const char *kind, 
     Arena *arena = search->arena;
     const bool is_group = text_equal(kind, "group");
     const char *name = text_in(project, "name");
-    const bool has_dev = is_group && !strings_contain(search->lock->args, "--no-dev") &&
-                         !strings_contain(search->lock->args, "--no-default-groups");
+    const Choice *choice = is_group ? &search->chosen_groups : &search->chosen_extras;
+    const StringList *args = search->lock->args;
     const Json *table = value_get(project, is_group ? "dev-dependencies" : "optional-dependencies");
     list_each (list, &listed(table)->items) {
         const char *key = (*list)->key;
-        if (!name || !key ||
-            !(is_chosen(arena, is_group ? search->lock->groups : search->lock->extras, key) ||
-              (has_dev && text_equal(key, "dev"))))
+        const bool is_dev = is_group && text_equal(key, "dev");
+        const bool is_default = is_dev && !strings_contain(args, "--no-default-groups");
+        if (!name || !key || (is_dev && strings_contain(args, "--no-dev")) ||
+            !(is_default || is_chosen(arena, choice, key)))
             continue;
         list_push(arena, &search->extras,
                   arena_printf(arena, "%s-%zu-%s-%s", kind, strlen(name), name, key));
@@ -160,7 +188,7 @@ static bool poetry_may_install(const Search *search, const Json *package)
     list_each (group, &groups->items) {
         const char *name = value_text(*group);
         if (!name ||
-            (!text_equal(name, "main") && !is_chosen(search->arena, search->lock->groups, name)))
+            (!text_equal(name, "main") && !is_chosen(search->arena, &search->chosen_groups, name)))
             continue;
         const char *marker = value_text(markers) ? value_text(markers) : text_in(markers, name);
         if (marker_match(marker, search->machine, &search->extras) != MATCH_NO)
@@ -172,7 +200,7 @@ static bool poetry_may_install(const Search *search, const Json *package)
 static void search_poetry(Search *search, const Json *root)
 {
     list_each (extra, &listed(value_get(root, "extras"))->items) {
-        if ((*extra)->key && is_chosen(search->arena, search->lock->extras, (*extra)->key))
+        if ((*extra)->key && is_chosen(search->arena, &search->chosen_extras, (*extra)->key))
             list_push(search->arena, &search->extras, (*extra)->key);
     }
     list_each (package, &search->packages->items) {
@@ -272,9 +300,9 @@ static bool changes_selection(const StringList *args)
 {
     list_each (argument, args) {
         for (const char *const *start =
-                 STRINGS("--only", "--no-install", "--no-group", "--no-extra", "--extra", "--group",
-                         "--all-", "--package", "--with", "--skip", "--python-platform",
-                         "--platform", "-E");
+                 STRINGS("--only", "--no-install-package", "--no-install-local", "--no-group",
+                         "--no-extra", "--no-all-", "--all-packages", "--package", "--without",
+                         "--skip", "--python-platform", "--platform");
              *start; start++) {
             if (starts_with(*argument, *start))
                 return true;
@@ -291,6 +319,10 @@ void locked_builds(Arena *arena, const ProjectLock *lock, Bytes text, const char
     Error ignored; /* the tool names a fault in its lock */
     if (changes_selection(lock->args))
         return;
+    search.chosen_extras = read_choice(arena, lock->extras, lock->args, "--all-extras",
+                                       STRINGS("--extra", "--extras", "-E"));
+    search.chosen_groups =
+        read_choice(arena, lock->groups, lock->args, "--all-groups", STRINGS("--group", "--with"));
     if (ends_with(lock->path, "/pixi.lock")) {
         search_pixi(&search, text);
     } else if (toml_parse(arena, text, &root, &ignored) == 0) {

@@ -103,6 +103,36 @@ static void uvs_lock_is_followed_from_the_project(void **state)
     assert_string_equal(locked("/app/uv.lock", "package = [1, {source = 2}]\n", "gpu", ""), "");
 }
 
+static void uvs_extras_and_groups_may_be_in_args(void **state)
+{
+    (void)state;
+    static const char text[] =
+        "[[package]]\nname = 'app'\nsource = {editable = '.'}\n"
+        "optional-dependencies = {all = [], my-gpu = [{name = 'torch', version = '2.9.1+cu126'}]}\n"
+        "dev-dependencies = {train = [{name = 'torch', version = '2.9.1+cu128'}], "
+        "dev = [{name = 'torch', version = '2.9.1+cu130'}]}\n"
+        "[[package]]\nname = 'torch'\nversion = '2.9.1+cu126'\n"
+        "[[package]]\nname = 'torch'\nversion = '2.9.1+cu128'\n"
+        "[[package]]\nname = 'torch'\nversion = '2.9.1+cu130'\n";
+    static const Pair cases[] = {
+        {"--no-dev --extra my-gpu", "12.6"},
+        {"--no-dev --extra=all,My_GPU", "12.6"},
+        {"--no-dev --all-extras", "12.6"},
+        {"--no-dev --extra all", ""},
+        {"--no-dev --extra", ""},
+        {"--no-default-groups --group train", "12.8"},
+        {"--no-default-groups --group=dev", "13.0"},
+        {"--no-dev --all-groups", "12.8"},
+        {"--extra-index-url my-gpu --no-install-project", "13.0"},
+        {"--all-extras --no-extra my-gpu", ""},
+        {"--all-extras --all-packages", ""},
+        {"--extra my-gpu --only-group train", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(locked("/app/uv.lock", text, NULL, cases[i].name), cases[i].value);
+    assert_string_equal(locked("/app/uv.lock", text, "all", "--no-dev --group train"), "12.6 12.8");
+}
+
 static void poetrys_lock_is_read_by_its_markers(void **state)
 {
     (void)state;
@@ -114,6 +144,11 @@ static void poetrys_lock_is_read_by_its_markers(void **state)
         "[extras]\ngpu = ['torch']\n";
     assert_string_equal(locked("/app/poetry.lock", text, "gpu", ""), "13.0");
     assert_string_equal(locked("/app/poetry.lock", text, NULL, ""), "-");
+    for (const char *const *args = STRINGS("-E gpu", "-Egpu", "--extras=gpu", "--all-extras");
+         *args; args++)
+        assert_string_equal(locked("/app/poetry.lock", text, NULL, *args), "13.0");
+    assert_string_equal(locked("/app/poetry.lock", text, "gpu", "--with docs,dev"), "13.0 -");
+    assert_string_equal(locked("/app/poetry.lock", text, "gpu", "--without main"), "");
 }
 
 static void pixis_lock_is_read_by_environment_and_platform(void **state)
@@ -182,6 +217,7 @@ int main(void)
         cmocka_unit_test(builds_support_the_gpus_of_their_tables),
         cmocka_unit_test(markers_are_judged_for_linux),
         cmocka_unit_test(uvs_lock_is_followed_from_the_project),
+        cmocka_unit_test(uvs_extras_and_groups_may_be_in_args),
         cmocka_unit_test(poetrys_lock_is_read_by_its_markers),
         cmocka_unit_test(pixis_lock_is_read_by_environment_and_platform),
         cmocka_unit_test(pips_torch_is_told_from_its_pin_and_its_indexes),
