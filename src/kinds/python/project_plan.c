@@ -148,18 +148,26 @@ static Installed installed_entry(Arena *arena, const char *entry)
 static const char *reason_in_packages(Arena *arena, const PythonFact *host, const Receipt *receipt,
                                       const PairList *state)
 {
+    InstalledList lost = {0};
     list_each (entry, &receipt->entries) {
-        if (installed_as(&host->dists, *entry) || installed_as(&host->records, *entry))
-            continue;
-        const Installed lost = installed_entry(arena, *entry);
-        return arena_printf(arena, "put back %s %s, which was removed or replaced", lost.name,
-                            lost.version);
+        if (!installed_as(&host->dists, *entry) && !installed_as(&host->records, *entry))
+            list_push(arena, &lost, installed_entry(arena, *entry));
     }
-    const char *damaged = pairs_find(state, "damaged");
+    const char *others = installed_others(arena, &lost);
+    if (lost.count)
+        return arena_printf(arena, "put back %s %s%s, which %s removed or replaced",
+                            lost.items[0].name, lost.items[0].version, others,
+                            *others ? "were" : "was");
+    InstalledList damaged = {0};
+    list_each (line, state) {
+        if (text_equal(line->name, "damaged"))
+            list_push(arena, &damaged, installed_entry(arena, line->value));
+    }
+    others = installed_others(arena, &damaged);
+    if (damaged.count)
+        return arena_printf(arena, "repair %s%s, which %s", damaged.items[0].name, others,
+                            *others ? "have lost files" : "has lost a file");
     const char *extra = pairs_find(state, "extra");
-    if (damaged)
-        return arena_printf(arena, "repair %s, which has lost a file",
-                            installed_entry(arena, damaged).name);
     if (extra)
         return arena_printf(arena, "remove what the lock does not have, such as %s",
                             installed_entry(arena, extra).name);

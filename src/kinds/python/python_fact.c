@@ -193,15 +193,26 @@ const char *python_receipt(const PythonFact *host, const char *start)
     return NULL;
 }
 
+const char *installed_others(Arena *arena, const InstalledList *list)
+{
+    Map names = {0};
+    size_t count = 0;
+    list_each (item, list)
+        count += map_add(arena, &names, conda_to_pip_name(arena, item->name));
+    return count > 1 ? arena_printf(arena, " and %zu more", count - 1) : "";
+}
+
 const char *python_reason_to_ask(Arena *arena, const PythonFact *host, const char *tool,
                                  const char *key, bool is_certain)
 {
     const InstalledList *lost = text_equal(tool, "conda") ? &host->lost_records : &host->lost_dists;
     if (python_receipt(host, arena_printf(arena, "pending %s", tool)))
         return "repair an install that did not finish";
+    const char *others = installed_others(arena, lost);
     if (lost->count)
-        return arena_printf(arena, "put back what is needed, since %s %s was removed or replaced",
-                            lost->items[0].name, lost->items[0].version);
+        return arena_printf(arena, "put back what is needed, since %s %s%s %s removed or replaced",
+                            lost->items[0].name, lost->items[0].version, others,
+                            *others ? "were" : "was");
     if (python_receipt(host, arena_printf(arena, "done %s %s", tool, key)) ||
         (is_certain && !python_receipt(host, arena_printf(arena, "doubt %s", tool))))
         return NULL;

@@ -67,6 +67,9 @@ Match conda_match_among(Arena *arena, const InstalledList *records, const char *
 /* From NAME-VERSION-BUILD and one more extension. */
 Installed installed_record(Arena *arena, const char *entry);
 Installed installed_dist(Arena *arena, const char *entry);
+/* " and 2 more" or "", to follow the name of the first. A conda package and the Python metadata of
+ * its name count as one. */
+const char *installed_others(Arena *arena, const InstalledList *list);
 bool python_has_flag(const PythonFact *host, const char *flag);
 bool python_has_same_packages(const PythonFact *one, const PythonFact *other);
 /* What follows `start` and a space in a receipt; "" if that is all of it; NULL if there is none. */

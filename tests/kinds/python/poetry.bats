@@ -36,6 +36,9 @@ wheels.publish(pathlib.Path("served/simple"), "leaf", "4.0")'
     over_ssh "rm $SITE/trainer.pth"
     plan
     assert_output_has 'repair trainer, which has lost a file'
+    over_ssh "rm $SITE/torch/version.py $SITE/torch/__init__.py"
+    plan
+    assert_output_has ' and 1 more, which have lost files'
 }
 
 @test "bad input names the cause and the remedy, and changes nothing" {

@@ -76,7 +76,7 @@ eb_project_damage() {
     fi
     missing=$(printf '%s\n' "$changed" | sed 's|$|//|' | LC_ALL=C grep -F -f - "$eb_notes/files.$eb_project_slot" | eb_project_missing)
     if [ -n "$missing" ]; then
-        printf '%s\n' "$missing" | sed -n '1s/^\([^[:space:]]*\).*/damaged \1/p'
+        printf '%s\n' "$missing" | awk '!seen[$1]++ { print "damaged", $1 }'
     elif [ "$1" = apply ] && [ -n "$changed" ]; then
         touch -r "$eb_notes/looked" -- "$folders"
     fi

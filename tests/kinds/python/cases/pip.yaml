@@ -45,6 +45,22 @@
     changes: put back what is needed, since idna 3.7 was removed or replaced
     actions: function
 
+- case: all removed dependencies are counted
+  steps: [{pip: requests, in: ~/venv}]
+  host:
+    replies:
+      python_env: |
+        prefix /home/dev/venv
+        form venv
+        python /home/dev/venv/bin/python
+        dist requests-2.32.3.dist-info
+        lost-dist idna-3.7.dist-info
+        lost-dist urllib3-2.2.2.dist-info
+  expect:
+    status: changed
+    changes: put back what is needed, since idna 3.7 and 1 more were removed or replaced
+    actions: function
+
 - case: a torch for another CUDA than the index's is kept, with a warning
   steps: [{pip: {packages: torch, index_url: "https://wheels.example.test/cu124"}, in: ~/venv}]
   host: *venv

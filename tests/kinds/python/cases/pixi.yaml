@@ -45,6 +45,17 @@
         done project 0 pixi-daee6d4cc16c07ef3298887f7e4b03e4 1-1 base-2.0-first.json
   expect: {status: changed, changes: ["put back base 2.0, which was removed or replaced"], actions: function}
 
+- case: a removed conda package and its Python metadata count as one
+  steps: *pixi
+  host:
+    replies:
+      pixi_state: inputs 1-1
+      python_env: |
+        prefix /home/dev/app/.pixi/envs/default
+        form conda
+        done project 0 pixi-daee6d4cc16c07ef3298887f7e4b03e4 1-1 base-2.0-first.json pytorch-2.9.1-cpu_0.json torch-2.9.1.dist-info
+  expect: {status: changed, changes: ["put back base 2.0 and 1 more, which were removed or replaced"], actions: function}
+
 - case: a folder with no manifest fails
   steps: *pixi
   host: {replies: {python_env: *absent, pixi_state: no-manifest}}

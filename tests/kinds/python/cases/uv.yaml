@@ -36,6 +36,24 @@
   host: {replies: {<<: *made, uv_state: "inputs 1-1\ndamaged leaf-2.0.dist-info"}}
   expect: {status: changed, changes: ["repair leaf, which has lost a file"], actions: function}
 
+- case: all packages that have lost files are counted
+  steps: *uv
+  host: {replies: {<<: *made, uv_state: "inputs 1-1\ndamaged leaf-2.0.dist-info\ndamaged twig-1.0.dist-info"}}
+  expect: {status: changed, changes: ["repair leaf and 1 more, which have lost files"], actions: function}
+
+- case: all removed packages are counted
+  steps: *uv
+  host:
+    replies:
+      <<: *made
+      python_env: |
+        prefix /home/dev/app/.venv
+        form venv
+        python /home/dev/app/.venv/bin/python
+        dist leaf-2.0.dist-info
+        done project 0 uv-daee6d4cc16c07ef3298887f7e4b03e4 1-1 bud-1.0.dist-info leaf-2.0.dist-info root-3.0.dist-info twig-1.0.dist-info
+  expect: {status: changed, changes: ["put back bud 1.0 and 2 more, which were removed or replaced"], actions: function}
+
 - case: a project with no lock is solved again by --update, with a warning
   steps: *uv
   options: --update
@@ -91,7 +109,12 @@
         [[package]]
         name = "torch"
         version = "2.9.1+cu126"
-  expect: {status: failed, error: torch 2.9.1 for CUDA 12.6 does not support, hint: cu130 or cu128}
+  expect: &unfit {status: failed, error: torch 2.9.1 for CUDA 12.6 does not support, hint: cu130 or cu128}
+
+- case: so is that of an extra in args
+  steps: [uv: {project: ~/app, args: [--extra, gpu]}]
+  host: *rtx5090
+  expect: *unfit
 
 - case: the torch of another extra is not
   steps: [uv: {project: ~/app, extras: cpu}]
