@@ -255,8 +255,7 @@ void request_write(RequestWriter *writer, const char *preamble, const CallList *
     if (upload)
         buffer_printf(&body, " %" PRIu64, upload->size);
     buffer_printf(out, "%s ", writer->mark);
-    /* BusyBox's head would swallow an upload. The braces keep a request that is cut from running.
-     */
+    /* BusyBox's head would swallow an upload. In braces, a cut request runs nothing. */
     if (scripts.size + body.size > BULK_SIZE && !upload) {
         buffer_printf(out, "eval \"$(head -c %zu)\"\n{ %s%s; }\n",
                       scripts.size + body.size + strlen("{ ; }\n"), buffer_text(&scripts),

@@ -70,6 +70,15 @@ refused() {
     applies changed
     over_ssh "test -f $SITE/numpy/__init__.py"
 
+    # As before findutils 4.9.
+    on box 'printf "#!/bin/sh\n[ \"\$1\" != -files0-from ] && exec /usr/bin/find \"\$@\"\n" >/usr/local/bin/find; chmod 755 /usr/local/bin/find'
+    over_ssh "touch $SITE/numpy"
+    applies ok
+    assert_silent over_ssh "${newer/find//usr/bin/find}"
+    over_ssh "rm $SITE/numpy/__init__.py"
+    applies changed
+    over_ssh "test -f $SITE/numpy/__init__.py"
+
     over_ssh 'cd app; uv pip install --quiet leaf==1.0 spare'
     applies changed
     assert_equal "$(over_ssh 'run-leaf; run-spare')" $'2.0\n1.0'

@@ -16,7 +16,7 @@ eb_code_has() {
     while read -r line || [ -n "$line" ]; do
         case $line in '#'*) continue ;; esac
         for text; do
-            case " $line" in *"$text"*) return 0 ;; esac
+            case $line in *"$text"*) return 0 ;; esac
         done
     done <"$file"
     return 1
@@ -27,7 +27,7 @@ eb_zshenv_is_plain() {
     local file found=''
     for file in /etc/zshenv /etc/zsh/zshenv; do
         [ -r "$file" ] || continue
-        ! eb_code_has "$file" ZDOTDIR ' . ' source eval || return 1
+        ! eb_code_has "$file" ZDOTDIR '. ' source eval || return 1
         found=1
     done
     [ -n "$found" ]
