@@ -1,4 +1,4 @@
-/* Writes calls as the one line of shell that is a request. round_trip.h has the response.
+/* Writes calls as the shell text that is a request. round_trip.h has the response.
  *
  * envboot starts one `sh` on a host, and keeps it for the run. A shell that reads commands from a
  * pipe may read ahead, and would run an upload or a password. So the first message is one compound

@@ -19,19 +19,19 @@ static const char *const start_lines[] = {
     "# envboot start-up 1. A hook at the top of a start-up file sources this. It loads the",
     "# profile, reads that file, and loads the profile again, so that the recipe's values win.",
     "# It fails where the file is to go on by itself.",
-    SOURCE(PROFILE_SH_FILE),
     "if [ -n \"${BASH_VERSION-}\" ]; then",
     "    envboot_file=${BASH_SOURCE[1]-}",
     "elif [ -n \"${ZSH_VERSION-}\" ]; then",
     "    envboot_file=${funcfiletrace[@]:0:1}",
     "    envboot_file=${envboot_file%:*}",
     "fi",
+    "case ${envboot_reading-} in *\"<${envboot_file-}>\"*) unset envboot_file; return 1 ;; esac",
+    SOURCE(PROFILE_SH_FILE),
     "case ${envboot_file-} in",
     "*.profile | *.bash_profile | *.bash_login | *.bashrc) ;;",
     "*.zshenv | *.zprofile | *.zshrc | *.zlogin) ;;",
     "*) unset envboot_file; return 1 ;;",
     "esac",
-    "case ${envboot_reading-} in *\"<$envboot_file>\"*) unset envboot_file; return 1 ;; esac",
     "envboot_reading=\"${envboot_reading-}<$envboot_file>\"",
     ". \"$envboot_file\"",
     "case ${envboot_reading-} in *'><'*) envboot_reading=${envboot_reading%'<'*}; return 0 ;; esac",
@@ -111,8 +111,8 @@ typedef struct {
     Arena *arena;
     const ProfileUse *use;
     const StartUp *shells;
-    const Map
-        *assignments; /* from a file's path to the variables that it sets, each between spaces */
+    /* From a file's path to the variables that it sets, each between spaces. */
+    const Map *assignments;
     StartFiles files;
     bool lacks_facts;
 } Hooks;

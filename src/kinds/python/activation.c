@@ -51,7 +51,8 @@ int plan_activation(Planner *planner, const Environment *environment)
     if (!environment->declared_by)
         return 0;
     Environment owned = *environment;
-    owned.host = fact_python(planner, environment->owner->name, environment->which);
+    if (environment->owner->uid != plan_context(planner)->user->uid)
+        owned.host = fact_python(planner, environment->owner->name, environment->which);
     /* The profile's facts travel with that one. */
     if (!owned.host && owned.is_default && is_declaring_step(environment))
         plan_profile(planner, &(ProfileEntries){(ProfileEntry[]){loader}, 1, 1});

@@ -27,7 +27,7 @@ static const ProjectTool pixi = {
     .manifest = "pixi.toml",
     .lock = "pixi.lock",
     .least_version = "0.59",
-    .state = &(const FactType){&script_pixi_state, .is_slow = true, .read = read_project_state},
+    .state = &(const FactType){&script_pixi_state, .is_slow = true, .read = fact_read_text},
     .script = &script_pixi,
     .options = install_options,
     .signs =

@@ -69,7 +69,7 @@ typedef struct {
     const char *manifest;      /* a file name that will do in place of pyproject.toml, or NULL */
     const char *lock;          /* its file name */
     const char *least_version; /* an older tool on the host is passed over */
-    const FactType *state;     /* {&script_NAME_state, .read = read_project_state} */
+    const FactType *state;     /* {&script_NAME_state, .read = fact_read_text} */
     const Script *script;      /* NAME.sh */
     const Script *helper;      /* a Python file whose text comes before the options, or NULL */
     /* The words that the script's functions get. A change in them starts the tool again. */
@@ -82,9 +82,6 @@ typedef struct {
     const Program *program;
     const char *conda_spec; /* a package of conda-forge; `installer` is then micromamba's */
 } ProjectTool;
-
-int read_project_state(Arena *arena, const Reply *reply, const StringList *args,
-                       const void **values, Error *error);
 
 /* For a kind's check. */
 void check_project(Check *check, const ProjectTool *tool, const ProjectSpec *spec);

@@ -92,13 +92,11 @@ static const char *value_or_empty(const PairList *texts, const char *key)
     return value ? value : "";
 }
 
-static int read_python_fact(Arena *arena, const Reply *reply, const StringList *args,
-                            const void **values, Error *error)
+PythonFact *python_fact_from(Arena *arena, const char *text)
 {
-    (void)args;
     PythonFact *host = arena_new(arena, PythonFact);
     PairList texts = {0};
-    const StringList lines = text_split(arena, reply->out.data, "\n");
+    const StringList lines = text_split(arena, text, "\n");
     list_each (line, &lines)
         read_line(arena, *line, host, &texts);
     host->layout = value_or_empty(&texts, "form");
@@ -110,6 +108,14 @@ static int read_python_fact(Arena *arena, const Reply *reply, const StringList *
     host->tool = value_or_empty(&texts, "tool");
     host->root = value_or_empty(&texts, "root");
     host->torch = value_or_empty(&texts, "torch");
+    return host;
+}
+
+static int read_python_fact(Arena *arena, const Reply *reply, const StringList *args,
+                            const void **values, Error *error)
+{
+    (void)args;
+    const PythonFact *host = python_fact_from(arena, reply->out.data);
     values[0] = host;
     return *host->prefix ? 0 : fail_unreadable_fact(error, reply, "a Python environment");
 }

@@ -53,6 +53,8 @@ typedef struct {
 /* `which` is a prefix, a conda name, an IMAGE_PYTHON, or "" for the python3 on PATH. `user` is as
  * for fact_ask. */
 const PythonFact *fact_python(Planner *planner, const char *user, const char *which);
+/* Reads the lines of python_env.sh, and passes over others. */
+PythonFact *python_fact_from(Arena *arena, const char *text);
 /* Looks again, between actions. */
 const PythonFact *task_python_fact(Task *task, const PythonFact *before, Error *error);
 

@@ -29,7 +29,7 @@ static const ProjectTool uv = {
     .name = "uv",
     .lock = "uv.lock",
     .least_version = "0.9",
-    .state = &(const FactType){&script_uv_state, .is_slow = true, .read = read_project_state},
+    .state = &(const FactType){&script_uv_state, .read = fact_read_text},
     .script = &script_uv,
     .options = sync_options,
     .signs =

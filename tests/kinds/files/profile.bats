@@ -81,7 +81,7 @@ in_every_shell() {
     assert_equal "$(host_ssh box dev printenv CACHE)" /home/dev/cache
     assert_prints hello 'echo greet | setsid zsh -i 2>/dev/null | grep -o hello'
 
-    on box 'sed -i "\$d" /etc/zsh/zshenv; echo "ZDOTDIR=~/site" >/etc/zsh/site; echo "[ ! -r /etc/zsh/site ] || . /etc/zsh/site" >>/etc/zsh/zshenv'
+    on box 'sed -i "\$d" /etc/zsh/zshenv; echo "ZDOTDIR=~/site" >/etc/zsh/site; echo "[ -r /etc/zsh/site ] &&. /etc/zsh/site" >>/etc/zsh/zshenv'
     on_box apply 'changed ok'
     assert_equal "$(host_ssh box dev 'echo "$ZDOTDIR $CACHE"')" '/home/dev/site /home/dev/cache'
 

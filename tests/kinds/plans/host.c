@@ -313,11 +313,23 @@ static const struct {
     const char *script;
     void (*print)(const StringList *args, Buffer *out);
 } known_scripts[] = {
-    {"host", print_host},         {"home_mount", print_nothing},    {"account", print_account},
-    {"gpus", print_gpus},         {"paths", print_paths},           {"digests", print_digests},
-    {"tree_list", print_tree},    {"contents", print_contents},     {"content", print_content},
-    {"records", print_records},   {"programs", print_programs},     {"packages", print_packages},
-    {"start_up", print_start_up}, {"sshd_settings", print_nothing}, {"cuda", print_nothing},
+    {"host", print_host},
+    {"home_mount", print_nothing},
+    {"account", print_account},
+    {"gpus", print_gpus},
+    {"paths", print_paths},
+    {"digests", print_digests},
+    {"tree_list", print_tree},
+    {"contents", print_contents},
+    {"content", print_content},
+    {"records", print_records},
+    {"programs", print_programs},
+    {"packages", print_packages},
+    {"start_up", print_start_up},
+    {"assignments", print_nothing},
+    {"project_damage", print_nothing},
+    {"sshd_settings", print_nothing},
+    {"cuda", print_nothing},
     {"tree_tools", print_yes},
 };
 

@@ -61,7 +61,7 @@ refused() {
 
     # A first import makes a folder newer. Only an apply notes that, and it still sees a later loss.
     over_ssh "rm -r $SITE/numpy/__pycache__; python -c 'import numpy'"
-    local newer='cd app/.venv; list=$(echo ~/.local/state/envboot/python/1/*/folders.0); find -files0-from "$list" -prune -newer "$list"'
+    local newer='cd app/.venv/lib/*/site-packages; list=$(echo ~/.local/state/envboot/python/1/*/folders.0); find -files0-from "$list" -prune -newer "$list"'
     plan
     [[ $(over_ssh "$newer") == *numpy* ]]
     applies ok
@@ -254,6 +254,31 @@ END
     mv with-numpy app/parts
     uv_send app
     refused 'uv.lock is stale' 'Run `uv lock`'
+}
+
+@test "a local package is followed when it is edited, and when its real path changes" {
+    host_start box tools
+    # The lock has a name with a backslash in single quotes.
+    local package='one/e\x'
+    mkdir -p "$package"
+    cp "$LAB_SOURCE/wheels.py" "$package"
+    printf '%s\n' 'import os, wheels' 'def build_editable(directory, *rest, **options):' \
+        '    return wheels.write_wheel(directory, "near", "1", files={"near.pth": os.getcwd()})' >"$package/backend.py"
+    printf '%s\n' '[project]' 'name = "near"' 'version = "1"' \
+        '[build-system]' 'requires = []' 'build-backend = "backend"' 'backend-path = ["."]' >"$package/pyproject.toml"
+    UV_TABLE="sources.near = {path = '../e\\x', editable = true}" uv_project one/app near leaf
+    uv_send one
+    over_ssh 'ln -s one/app app'
+    steps 'uv: ~/app'
+    applies changed
+    over_ssh "echo '# edited' >>'$package/pyproject.toml'"
+    applies changed
+    uv_agrees app
+
+    over_ssh 'mv one two; ln -sfn two/app app'
+    applies changed
+    assert_equal "$(over_ssh 'python -c "import backend; print(backend.__file__)"')" '/home/nosudo/two/e\x/backend.py'
+    applies ok
 }
 
 @test "a bare host gets uv from a checked release, and Python from conda-forge" {

@@ -27,7 +27,7 @@ eb_zshenv_is_plain() {
     local file found=''
     for file in /etc/zshenv /etc/zsh/zshenv; do
         [ -r "$file" ] || continue
-        ! eb_code_has "$file" ZDOTDIR '. ' source eval || return 1
+        ! eb_code_has "$file" ZDOTDIR '. ' '.	' source eval autoload || return 1
         found=1
     done
     [ -n "$found" ]

@@ -65,7 +65,8 @@ eb_activation_start_fish() {
 # eb_activation sh|fish PREFIX: prints the text for that shell.
 eb_activation() {
     local format='export %s=%s\n' line name names='' paths='' lists=' PATH CPATH LIBRARY_PATH LD_LIBRARY_PATH PYTHONPATH '
-    [ "$1" = sh ] || format='set -gx %s %s\n'
+    local if_set='[ -z "${%s+set}" ] ||'
+    [ "$1" = sh ] || format='set -gx %s %s\n' if_set='not set -q %s; or'
     eb_activation_title "$2"
     printf '%s\n' "$eb_title"
     "eb_activation_start_$1"
@@ -84,7 +85,7 @@ eb_activation() {
             *) printf "$format" "$name" "$eb_word" && names="$names $name" ;;
             esac
         done
-        for name in $lists; do printf "envboot_lead %s ''\n" "$name"; done
+        for name in $lists; do printf "$if_set envboot_lead %s ''\n" "$name" "$name"; done
         eb_activation_quote "$1" "${paths#:}"
         printf "$format" ENVBOOT_ENV_PATHS "$eb_word" ENVBOOT_ENV_NAMES "'${names# }'"
     }

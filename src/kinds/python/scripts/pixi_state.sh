@@ -19,5 +19,5 @@ eb_pixi_inputs() {
         shift
         set -- "$@" "$folder/pixi.toml" "$folder/recipe.yaml" "$folder/pyproject.toml" "$folder/setup.py" "$folder/setup.cfg"
     done
-    exec cksum -- "$eb_project_pins" pixi.toml pyproject.toml .pixi/config.toml "$@"
+    eb_project_sum pixi.toml pyproject.toml .pixi/config.toml "$@"
 }

@@ -10,6 +10,11 @@ eb_poetry() {
     eb_project_run poetry "$@"
 }
 
+# eb_poetry_inputs takes none.
+eb_poetry_locals() {
+    :
+}
+
 # Poetry's temporary files go in one directory, so that the next run can remove it after a kill.
 eb_poetry_make_scratch() {
     local old=''

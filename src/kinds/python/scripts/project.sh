@@ -15,8 +15,8 @@
 #   eb_NAME_unasked     Prints the names of installed packages that the lock did not ask for, if the tool
 #                       can tell. Those that pip installed are taken to be such, unless the first
 #                       line is *.
+#   eb_NAME_locals      Prints the folders of the local packages in the lock at eb_project_pins.
 #   eb_NAME_activation  Prints sh text that exports the environment's variables.
-#   eb_NAME_locals      Only for a tool whose eb_NAME_inputs takes folders: prints them, from the lock.
 #   eb_NAME_caches      Only for a tool whose packages are fetched ahead: prints its cache's directory.
 # shellcheck disable=SC2034,SC2154 # shared with the scripts above and below
 
@@ -36,8 +36,8 @@ eb_project_run() {
         eb_tool_cache_take "eb_${eb_project_tool}_caches"
         eb_project_lend_lock && eb_project_solve "$@" && "eb_${eb_project_tool}_check" "$@"
     else
-        ! eb_has "eb_${eb_project_tool}_locals" || eb_python_write "locals.$eb_project_slot" "$("eb_${eb_project_tool}_locals")"
-        eb_project_digest
+        eb_python_write places "$(cd -P -- "$eb_project_root" && pwd && "eb_${eb_project_tool}_locals")"
+        eb_project_digest places >/dev/null
         eb_project_lend_lock && (eb_project_install "$@")
     fi
     status=$?
@@ -129,6 +129,7 @@ eb_project_install() {
         eb_unchanged
     fi
     eb_python_write torch "$(eb_python_torch)"
+    mv -f -- "$eb_notes/places" "$eb_notes/places.$eb_project_slot" || eb_python_cannot_write "$eb_notes"
     eb_python_note "done project $eb_project_slot " \
         "done project $eb_project_slot $key $eb_project_inputs $(sed 's|.*/||' "$eb_notes/owned" | tr '\n' ' ')"
     eb_python_end project 0 ''

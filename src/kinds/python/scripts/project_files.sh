@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# needs: project_state python_change
+# needs: project_damage project_state python_change
 # The files of a project's packages: listing them, and removing what is only half there.
 # shellcheck disable=SC2154 # set by the scripts above
 
@@ -32,6 +32,7 @@ eb_project_files() {
     {
         entry = site = $0; sub(/.*\//, "", entry); sub(/[^\/]*$/, "", site); inside = 0;
         if (entry ~ /\.json$/) {
+            put($0);
             while ((getline line <$0) > 0) {
                 if (line ~ /^ *\]/) inside = 0;
                 if (inside) { sub(/^ *"/, "", line); sub(/",?$/, "", line); put(line) }
@@ -109,7 +110,7 @@ eb_project_damaged() {
 
 # After a survey: keeps it for eb_project_damage.
 eb_project_keep_survey() {
-    local slot="$eb_project_slot"
+    local slot="$eb_project_slot" site
     if [ -s "$eb_notes/gone" ]; then
         LC_ALL=C grep -Fxv -f "$eb_notes/gone" "$eb_notes/found" >"$eb_notes/files.$slot" || [ $? = 1 ] || return
         rm -f -- "$eb_notes/found"
@@ -117,5 +118,10 @@ eb_project_keep_survey() {
         mv -f -- "$eb_notes/found" "$eb_notes/files.$slot" || return
     fi
     mv -f -- "$eb_notes/gone" "$eb_notes/absent.$slot" || return
-    LC_ALL=C awk -F '\t|//' '!seen[$2]++ { print $2 }' "$eb_notes/files.$slot" | tr '\n' '\000' >"$eb_notes/folders.$slot"
+    # Short paths are quicker to look at, and nearly all are in the site, at lib/pythonX.Y/site-packages.
+    site=${eb_sites%%"$eb_nl"*}
+    LC_ALL=C awk -F '\t|//' -v "site=${site:+.${site#"$eb_prefix"}/}" '!seen[$2]++ {
+        below = index($2, site) == 1 ? substr($2, length(site) + 1) : "";
+        print site == "" ? $2 : below ~ /^[A-Za-z_]/ ? below : "../../../" $2
+    }' "$eb_notes/files.$slot" | tr '\n' '\000' >"$eb_notes/folders.$slot"
 }

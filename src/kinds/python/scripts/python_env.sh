@@ -61,22 +61,6 @@ eb_python_inherited() {
     done
 }
 
-eb_python_layout() {
-    local python="${2:-$eb_prefix/bin/python}" marker
-    if [ -d "$eb_prefix/conda-meta" ]; then
-        echo 'form conda'
-    elif [ -f "$eb_prefix/pyvenv.cfg" ]; then
-        echo 'form venv'
-    elif [ -z "$1" ]; then
-        echo 'form system'
-        for marker in "$eb_prefix"/lib*/python3*/EXTERNALLY-MANAGED; do [ ! -e "$marker" ] || echo 'flag managed'; done
-    elif [ -f "$eb_prefix" ] || { [ -d "$eb_prefix" ] && [ -n "$(ls -A -- "$eb_prefix")" ]; }; then
-        echo 'form occupied'
-    fi
-    [ ! -x "$python" ] || printf 'python %s\n' "$python"
-    [ ! -e "$eb_prefix" ] || [ -w "$eb_prefix" ] || echo 'flag read-only'
-}
-
 # Prints "orphan RECORD ENTRY" for each conda package whose Python half pip has removed.
 eb_python_orphans() {
     local line
@@ -85,19 +69,4 @@ eb_python_orphans() {
         while IFS= read -r line; do
             [ -e "$eb_prefix/${line#*\"}" ] || printf 'orphan %s %s\n' "${line%%:\"*}" "${line##*/}"
         done
-}
-
-eb_python_activations() {
-    local line='' program
-    eb_activation_title "$eb_prefix"
-    { IFS= read -r line <"$HOME/.config/envboot/python.sh"; } 2>/dev/null
-    [ "/${line#*/}" != "$eb_prefix" ] || echo 'flag user-default'
-    [ "$line" != "$eb_title" ] || [ ! -s "$HOME/.config/envboot/python.fish" ] || echo 'flag user-current'
-    { IFS= read -r line </etc/envboot/python.sh; } 2>/dev/null || return 0
-    [ "/${line#*/}" != "$eb_prefix" ] || echo 'flag system-default'
-    [ "$line" = "$eb_title" ] && [ -x /etc/envboot/python-shim ] && [ -s /etc/profile.d/envboot-python.sh ] || return 0
-    for program in "$eb_prefix"/bin/*; do
-        ! eb_shim_wanted "$program" || return 0
-    done
-    echo 'flag system-current'
 }

@@ -49,6 +49,23 @@ eb_python_base_sites() {
     eb_base_sites=$eb_found_sites
 }
 
+# eb_python_layout WHICH [PYTHON]: prints the lines of eb_python_env that say what is at eb_prefix.
+eb_python_layout() {
+    local python="${2:-$eb_prefix/bin/python}" marker
+    if [ -d "$eb_prefix/conda-meta" ]; then
+        echo 'form conda'
+    elif [ -f "$eb_prefix/pyvenv.cfg" ]; then
+        echo 'form venv'
+    elif [ -z "$1" ]; then
+        echo 'form system'
+        for marker in "$eb_prefix"/lib*/python3*/EXTERNALLY-MANAGED; do [ ! -e "$marker" ] || echo 'flag managed'; done
+    elif [ -f "$eb_prefix" ] || { [ -d "$eb_prefix" ] && [ -n "$(ls -A -- "$eb_prefix")" ]; }; then
+        echo 'form occupied'
+    fi
+    [ ! -x "$python" ] || printf 'python %s\n' "$python"
+    [ ! -e "$eb_prefix" ] || [ -w "$eb_prefix" ] || echo 'flag read-only'
+}
+
 # eb_python_listing: prints "conda RECORD" and "dist ENTRY", with " direct" after one that came from
 # a path or a URL.
 eb_python_listing() (

@@ -8,7 +8,7 @@ eb_uv() {
 }
 
 eb_uv_locals() {
-    LC_ALL=C sed -nE 's/^source = \{ (editable|virtual|directory) = "(.*)".*/\2/p' "$eb_project_pins"
+    LC_ALL=C sed -nE 's/^source = \{ (editable|virtual|directory) = .(.*). \}.*/\2/p' "$eb_project_pins"
 }
 
 # The host's settings may not move the environment, or change how the lock is used.

@@ -15,6 +15,5 @@ eb_uv_inputs() {
         case $folder in ../* | /*) continue ;; */*) folder=${folder%/*} ;; *) continue ;; esac
         case $seen in *":$folder:"*) ;; *) set -- "$@" "$folder"/*/pyproject.toml && seen=$seen:$folder: ;; esac
     done
-    exec cksum -- "$eb_project_pins" pyproject.toml uv.toml setup.py setup.cfg .python-version \
-        "$eb_project/pyproject.toml" "$eb_project/.python-version" "$@"
+    eb_project_sum pyproject.toml uv.toml setup.py setup.cfg .python-version "$eb_project/pyproject.toml" "$eb_project/.python-version" "$@"
 }

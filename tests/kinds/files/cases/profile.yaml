@@ -107,7 +107,7 @@
   steps: [*cache, file: {path: ~/.zshrc, content: &sets CACHE=mine}, *cache]
   host:
     files: {~/.zshrc: *sets}
-    replies: &overrides {start_up: [/bin/zsh, /home/dev, /home/dev, /home/dev/.config/fish, "/home/dev/.zshrc\t CACHE\n"]}
+    replies: &overrides {start_up: [/bin/zsh, /home/dev, /home/dev, /home/dev/.config/fish], assignments: "/home/dev/.zshrc\t CACHE\n"}
   expect: {status: changed ok ok, warnings: [&written "a `file` step writes it", *written]}
 
 - case: a start-up file of another user gets a warning, not a hook

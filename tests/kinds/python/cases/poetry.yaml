@@ -31,7 +31,7 @@
 
 - case: a deleted file is found
   steps: *poetry
-  host: {replies: {<<: *made, poetry_state: "inputs 1-1\ndamaged leaf-2.0.dist-info"}}
+  host: {replies: {<<: *made, project_damage: "leaf-2.0.dist-info"}}
   expect: {status: changed, changes: ["repair leaf, which has lost a file"], actions: function}
 
 - case: a project with no lock is solved again by --update, with a warning

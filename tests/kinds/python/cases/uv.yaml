@@ -1,5 +1,5 @@
 # `uv_root` prints the root of the project's workspace, if it is in one. `uv_state` prints what
-# envboot's notes and the project's files show.
+# envboot's notes and the project's files show, and `project_damage` the packages that have lost files.
 
 - case: a missing environment is made
   steps: &uv [uv: {project: ~/app, activate: false}]
@@ -21,6 +21,42 @@
         done project 0 uv-daee6d4cc16c07ef3298887f7e4b03e4 1-1 leaf-2.0.dist-info
   expect: {status: ok}
 
+- case: the environment is not listed if the notes show that nothing is to be done
+  steps: *uv
+  host:
+    replies: &settled
+      uv_root: ""
+      uv_state: |
+        input parts/one/pyproject.toml
+        input .python-version
+        inputs 1-1
+        prefix /home/dev/app/.venv
+        form venv
+        done project 0 uv-daee6d4cc16c07ef3298887f7e4b03e4 1-1 leaf-2.0.dist-info
+  expect: {status: ok}
+
+- case: it is listed once a package has lost a file
+  steps: *uv
+  host:
+    replies:
+      <<: *settled
+      project_damage: leaf-2.0.dist-info
+      python_env: |
+        prefix /home/dev/app/.venv
+        form venv
+        done project 0 uv-daee6d4cc16c07ef3298887f7e4b03e4 1-1 leaf-2.0.dist-info
+  expect: {status: changed, changes: ["put back leaf 2.0, which was removed or replaced"], actions: function}
+
+- case: a change to any file that decides what is installed makes the step unknown
+  steps: [file: {path: ~/app/parts/one/pyproject.toml, content: new}, uv: {project: ~/app, activate: false}]
+  host: {replies: *settled}
+  expect: {status: changed unknown}
+
+- case: a change to another file of the project does not
+  steps: [file: {path: ~/app/train.py, content: new}, uv: {project: ~/app, activate: false}]
+  host: {replies: *settled}
+  expect: {status: changed ok}
+
 - case: a changed lock is followed
   steps: *uv
   host: {replies: {<<: *made, uv_state: inputs 2-1}}
@@ -33,12 +69,12 @@
 
 - case: a deleted file is found
   steps: *uv
-  host: {replies: {<<: *made, uv_state: "inputs 1-1\ndamaged leaf-2.0.dist-info"}}
+  host: {replies: {<<: *made, project_damage: "leaf-2.0.dist-info"}}
   expect: {status: changed, changes: ["repair leaf, which has lost a file"], actions: function}
 
 - case: all packages that have lost files are counted
   steps: *uv
-  host: {replies: {<<: *made, uv_state: "inputs 1-1\ndamaged leaf-2.0.dist-info\ndamaged twig-1.0.dist-info"}}
+  host: {replies: {<<: *made, project_damage: "leaf-2.0.dist-info\ntwig-1.0.dist-info"}}
   expect: {status: changed, changes: ["repair leaf and 1 more, which have lost files"], actions: function}
 
 - case: all removed packages are counted
