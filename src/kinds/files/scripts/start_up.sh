@@ -42,7 +42,7 @@ eb_start_up() {
     command . "$home/.config/envboot/profile.sh" >/dev/null 2>&1
     export HOME="$home" PATH="$path"
     if eb_has zsh; then
-        [ -z "${ZDOTDIR-}" ] && eb_zshenv_is_plain || eb_zsh_directory -fc
+        if [ -n "${ZDOTDIR-}" ] || ! eb_zshenv_is_plain; then eb_zsh_directory -fc; fi
         first=$eb_zdotdir
         [ ! -f "$first/.zshenv" ] || [ ! -r "$first/.zshenv" ] || ! eb_code_has "$first/.zshenv" ZDOTDIR || eb_zsh_directory -c
     fi
