@@ -35,7 +35,7 @@ bench_uv_idle() {
     over_ssh 'python -c "import part0.sub0.module0"'
     on box 'cd /usr/local/bin; mv uv uv.real; printf "#!/bin/sh\ntouch /tmp/started\n" >uv; chmod 755 uv' </dev/null
     rm -f idle.times idle-base.times
-    for _ in {1..41}; do sample_idle idle "$3" with.yaml; done
+    for _ in {1..101}; do sample_idle idle "$3" with.yaml; done
     on box 'test ! -e /tmp/started; cd /usr/local/bin; mv uv.real uv' </dev/null
     judge idle idle-base 1.15
     row "$1" "$(duration idle-base)" "$(duration idle)" "$(ratio idle idle-base)" "$VERDICT"
@@ -57,7 +57,7 @@ bench_uv() {
     port=$(host_port box) host=$(host_spec box nosudo)
     echo 'steps: [uv: ~/app]' >first.yaml
     echo 'steps: [file: {path: ~/motd, content: hello}]' >without.yaml
-    for _ in {1..5}; do
+    for _ in {1..9}; do
         bench_uv_reset
         sample sync ssh -F none -o "UserKnownHostsFile=$HOME/.ssh/known_hosts" -i "$LAB_KEY" -p "$port" \
             nosudo@127.0.0.1 'cd app && uv sync 2>&1'

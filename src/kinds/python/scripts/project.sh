@@ -131,7 +131,7 @@ eb_project_install() {
     eb_python_write torch "$(eb_python_torch)"
     mv -f -- "$eb_notes/places" "$eb_notes/places.$eb_project_slot" || eb_python_cannot_write "$eb_notes"
     eb_python_note "done project $eb_project_slot " \
-        "done project $eb_project_slot $key $eb_project_inputs $(sed 's|.*/||' "$eb_notes/owned" | tr '\n' ' ')"
+        "done project $eb_project_slot $key ${eb_project_inputs:-none} $(sed 's|.*/||' "$eb_notes/owned" | tr '\n' ' ')"
     eb_python_end project 0 ''
 }
 

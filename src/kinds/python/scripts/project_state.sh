@@ -32,7 +32,7 @@ eb_project_digest() {
     local line IFS="$eb_nl" note="$eb_notes/$1"
     set --
     [ ! -e "$note" ] || while read -r line; do set -- "$@" "$line"; done <"$note"
-    eb_project_inputs=sums
+    eb_project_inputs=''
     for line in $(cd -P -- "$eb_project_root" && [ "$PWD" = "${1-}" ] && shift && "eb_${eb_project_tool}_inputs" "$@"); do
         case $line in *" $eb_project_script") eb_script_sum=$line ;; *) eb_project_inputs=$eb_project_inputs-${line%% *} ;; esac
     done
@@ -51,7 +51,7 @@ eb_project_state() {
     [ -f "$4/pyproject.toml" ] || [ -f "$4/$6" ] || { echo no-manifest && return; }
     eb_project_open "$@"
     eb_project_digest "places.$3"
-    printf '%s %s\n' inputs "$eb_project_inputs" prefix "$2"
+    printf '%s %s\n' inputs "${eb_project_inputs:-unknown}" prefix "$2"
     [ -z "$eb_project_unlocked" ] || echo unlocked
     [ -x "$eb_project_link" ] && [ -s "$eb_project_script" ] && [ -e "$eb_notes/folders.$3" ] &&
         { [ -x "$2/bin/python" ] || [ -d "$2/conda-meta" ]; } || echo incomplete
