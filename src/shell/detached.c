@@ -9,7 +9,8 @@
 
 enum {
     LOG_PIECE = 256 * 1000,
-    QUICK_LOOKS = 20,
+    /* About half a minute, after which a longer pause adds less than 1% to a job. */
+    QUICK_LOOKS = 120,
 };
 
 bool detached_is(const Detached *process, const char *state)
