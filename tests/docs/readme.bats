@@ -27,7 +27,7 @@ END
     trainer_clone
     publish_debugpy
     readme_first_run
-    local host folder=/root/trainer real files
+    local host folder=/root/trainer files
     host=$(provider_host "$(machine_ids)")
     echo "index-url = '$INDEX'" | on "$host" 'mkdir /etc/uv; cat >/etc/uv/uv.toml'
 
@@ -36,11 +36,10 @@ END
     echo "      port: $(free_ports 2)" >>envboot.yaml
     manual_type apply
     # At RunPod the folder is a link into the volume.
-    real=$(on "$host" "realpath $folder")
-    files=$(host_root "$host")$real
+    files=$(host_root "$host")$(on "$host" "realpath $folder")
     on "$host" '"$1"' "$(jq -r '.tasks[0].command' "$files/.vscode/tasks.json")" </dev/null 2>&1 |
         /usr/bin/python3 "$LAB_SOURCE/dap_client.py" --task-output "$files" $folder $folder/train.py:3 >../stops
-    assert_equal "$(<../stops)" "$real/train.py:3 rank=0"$'\n'"$real/train.py:3 rank=1"
+    assert_equal "$(<../stops)" "$folder/train.py:3 rank=0"$'\n'"$folder/train.py:3 rank=1"
 
     manual_type down
     manual_close

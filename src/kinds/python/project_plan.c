@@ -133,11 +133,13 @@ static const ProjectSpec *with_absolute_python(Planner *planner, const ProjectSp
 }
 
 /* Listing an environment takes as long as the rest of an idle step, so only one with work to do is
- * listed. */
+ * listed. The command that follows a refresh needs the list in any case. */
 static int look_at_environment(Planner *planner, const ProjectRun *run, const ProjectState *state,
                                Environment *environment)
 {
     Arena *arena = plan_arena(planner);
+    if (plan_context(planner)->is_refresh)
+        return plan_environment(planner, environment) < 0 || !state ? -1 : 0;
     if (!state)
         return -1;
     environment->host = project_as_left(arena, environment, state);
