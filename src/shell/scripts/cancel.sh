@@ -15,20 +15,24 @@ eb_process_table() {
     done
 }
 
-# eb_family PID: sets `family` to the processes below PID, and those in its session.
+# eb_family PID: sets `family` to the processes below PID, and then the others in its session. Each of
+# the former comes after its parent: a shell that outlived its command would go on to the next.
 eb_family() {
-    local leader="$1" table before=
+    local leader="$1" table before link
     table=$(eb_process_table)
     family=" $leader "
-    while [ "$family" != "$before" ]; do
-        before=$family
-        set -- $table
-        while [ $# -ge 3 ]; do
-            case $family in
-            *" $1 "*) ;;
-            *" $2 "* | *" $3 "*) family="$family$1 " ;;
-            esac
-            shift 3
+    for link in parent session; do
+        before=
+        while [ "$family" != "$before" ]; do
+            before=$family
+            set -- $table
+            while [ $# -ge 3 ]; do
+                case $link:$family in
+                *" $1 "*) ;;
+                *" $2 "* | session:*" $3 "*) family="$family$1 " ;;
+                esac
+                shift 3
+            done
         done
     done
     family=${family#" $leader "}

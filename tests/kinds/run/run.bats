@@ -181,6 +181,15 @@ END
     refute_process '700[8]'
 }
 
+@test "a shell is signalled before its command, also where /proc lists that first" {
+    source "$LAB_REPOSITORY/src/shell/scripts/cancel.sh"
+    # In the order of a glob. 101 has lost its parent.
+    eb_process_table() { printf '%s\n' '100 99 98' '101 1 98' '50 1 50' '98 1 98' '99 98 98'; }
+    local family
+    eb_family 98
+    assert_equal "$family" '99 100 101 '
+}
+
 @test "a command goes on after a hangup, and the next apply finds it done" {
     steps 'run: echo x >>count; until [ -e go ]; do sleep 0.1; done'
     "$ENVBOOT" apply -H "$(host_spec box dev)" >log 2>&1 3>&- &
