@@ -28,10 +28,10 @@ bool detached_is(const Detached *process, const char *state);
 void detached_add_start(Arena *arena, const Shell *shell, Call start, Call supervisor,
                         const Call *work, CallList *calls);
 
-/* How long the next look should wait for the process's end, such as "0.1 0.1". */
-const char *detached_pauses(const Detached *process, uint64_t offset);
-/* Gives `follow` the OFFSET, LIMIT and PAUSE... with which it reads a piece of the log. */
-Call detached_follow_call(Arena *arena, Call follow, uint64_t offset, const char *pauses);
+/* How many tenths of a second the next look should wait for the process's end. */
+unsigned detached_patience(const Detached *process, uint64_t offset);
+/* Gives `follow` the OFFSET, LIMIT and TENTHS with which it reads a piece of the log. */
+Call detached_follow_call(Arena *arena, Call follow, uint64_t offset, unsigned tenths);
 /* Takes a line of eb_detached_describe off `rest`. Only a change takes memory from the arena. */
 int detached_read(Arena *arena, Bytes *rest, Detached *process, Error *error);
 

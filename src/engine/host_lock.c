@@ -59,7 +59,7 @@ static bool holder_is_gone(const char *name)
 /* A shell that has just been closed takes a moment to end. */
 static const double SILENT_SECONDS = 1;
 
-static const JobReader ANY_JOB = {.id = "any", .keeps_log = true, .process.looks = 1};
+static const JobReader ANY_JOB = {.id = "any", .keeps_log = true};
 
 static atomic_size_t hosts_waiting;
 

@@ -52,7 +52,7 @@ static Call job_call(Arena *arena, const Script *script, const JobReader *reader
 Call job_follow_call(Arena *arena, const JobReader *reader)
 {
     return detached_follow_call(arena, job_call(arena, &script_job_follow, reader), reader->offset,
-                                detached_pauses(&reader->process, reader->offset));
+                                detached_patience(&reader->process, reader->offset));
 }
 
 Bytes job_read(Arena *arena, JobReader *reader, const Call *follow)

@@ -9,8 +9,7 @@
 
 enum {
     LOG_PIECE = 256 * 1000,
-    /* About half a minute, after which a longer pause adds less than 1% to a job. */
-    QUICK_LOOKS = 120,
+    QUICK_LOOKS = 5,
 };
 
 bool detached_is(const Detached *process, const char *state)
@@ -29,20 +28,18 @@ void detached_add_start(Arena *arena, const Shell *shell, Call start, Call super
     list_push(arena, calls, start);
 }
 
-/* Most end within milliseconds, and the long ones should not keep the host busy with us. */
-const char *detached_pauses(const Detached *process, uint64_t offset)
+/* Output is shown after each look. A long process should not keep the host busy with us. */
+unsigned detached_patience(const Detached *process, uint64_t offset)
 {
     if (offset < process->log_size)
-        return "";
-    if (process->looks == 0)
-        return "0.01 0.005 0.005 0.005 0.01 0.01 0.01 0.02 0.02 0.03 0.03 0.05 0.05";
-    return process->looks < QUICK_LOOKS ? "0.05 0.05 0.05 0.05 0.05" : "0.25 0.25";
+        return 0;
+    return process->looks < QUICK_LOOKS ? 2 : 5;
 }
 
-Call detached_follow_call(Arena *arena, Call follow, uint64_t offset, const char *pauses)
+Call detached_follow_call(Arena *arena, Call follow, uint64_t offset, unsigned tenths)
 {
     const StringList words =
-        text_split(arena, arena_printf(arena, "%" PRIu64 " %d %s", offset, LOG_PIECE, pauses), " ");
+        text_split(arena, arena_printf(arena, "%" PRIu64 " %d %u", offset, LOG_PIECE, tenths), " ");
     strings_extend(arena, &follow.args, &words);
     follow.outlasts_interrupt = true;
     return follow;

@@ -127,6 +127,23 @@ END
     wait_until 10 on box '! ls /tmp/.envboot-lock.*'
 }
 
+@test "the end of a command wakes its reader, who also does without a FIFO or timeout" {
+    host_start box
+    steps 'run: until [ -e /tmp/waits ]; do sleep 0.1; done; echo done >>/tmp/ends'
+    # With no wake-up call, this would wait for a day.
+    on box 'cd /usr/local/bin; printf "#!/bin/sh\ntouch /tmp/waits; shift\nexec /usr/bin/timeout 1d \"\$@\"\n" >timeout; chmod 755 timeout'
+    on_box apply changed
+    wait_until 60 on box '! find /home -type p | grep .'
+
+    local program
+    for program in timeout mkfifo; do
+        on box 'cd /usr/local/bin; printf "#!/bin/sh\nexit 127\n" >"$1"; chmod 755 "$1"' "$program"
+        steps "run: sleep 0.3; echo no $program >>/tmp/ends"
+        on_box apply changed
+    done
+    assert_prints $'done\nno timeout\nno mkfifo' 'cat /tmp/ends'
+}
+
 @test "applies that start together each get their turn alone" {
     host_start box busybox
     steps "run: {command: 'mkdir busy; sleep 0.1; rmdir busy; echo x >>count', always: true}"

@@ -88,7 +88,7 @@ int run_check_start(const Call *call, const Detached *run, Error *error)
     return with_hint(error, "--logs shows its output, and --stop ends it.");
 }
 
-int run_start(const RunStore *store, const RunStart *start, StoredRun *started, const char *pauses,
+int run_start(const RunStore *store, const RunStart *start, StoredRun *started, unsigned tenths,
               Bytes *log, Error *error)
 {
     Arena *arena = store->arena;
@@ -106,7 +106,7 @@ int run_start(const RunStore *store, const RunStart *start, StoredRun *started, 
     const size_t starter = calls.count - 1;
     visit_add_unlock(store->visit, arena, &calls);
     const Call read = store_call(store, arena, &script_run_read, STRINGS(run->id));
-    list_push(arena, &calls, detached_follow_call(arena, read, 0, pauses));
+    list_push(arena, &calls, detached_follow_call(arena, read, 0, tenths));
     const Call *last = &calls.items[calls.count - 1];
     if (visit_exchange(store->visit, arena, &calls, error) < 0 ||
         run_check_start(&calls.items[starter], run, error) < 0 ||
@@ -118,11 +118,11 @@ int run_start(const RunStore *store, const RunStart *start, StoredRun *started, 
     return detached_read(arena, log, run, error);
 }
 
-int run_read(const RunStore *store, Detached *run, uint64_t offset, const char *pauses,
-             Arena *scratch, Bytes *log, Error *error)
+int run_read(const RunStore *store, Detached *run, uint64_t offset, unsigned tenths, Arena *scratch,
+             Bytes *log, Error *error)
 {
     const Call call = store_call(store, scratch, &script_run_read, STRINGS(run->id));
-    if (ask_one(store, scratch, detached_follow_call(scratch, call, offset, pauses), log, error) <
+    if (ask_one(store, scratch, detached_follow_call(scratch, call, offset, tenths), log, error) <
         0)
         return -1;
     return detached_read(store->arena, log, run, error);
@@ -148,8 +148,7 @@ int run_stop(const RunStore *store, Detached *run, double grace, Error *error)
     for (int tries = 0; tries < STOP_TRIES && detached_is(run, "running"); tries++) {
         Bytes unused;
         killed = signal_run(store, run, grace, error);
-        if (killed < 0 ||
-            run_read(store, run, run->log_size, "0.05 0.1 0.2 0.4 1", &scratch, &unused, error) < 0)
+        if (killed < 0 || run_read(store, run, run->log_size, 20, &scratch, &unused, error) < 0)
             return -1;
     }
     if (!detached_is(run, "running"))

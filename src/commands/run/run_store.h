@@ -37,14 +37,14 @@ int runs_list(const RunStore *store, Runs *runs, Error *error);
 Detached run_new(Arena *arena, const char *name);
 /* Starts the run, which is from run_new, and reads it as run_read does in the same exchange. Fails
  * if a run of that name is alive. The run gets a `directory` only if the home had no room. */
-int run_start(const RunStore *store, const RunStart *start, StoredRun *started, const char *pauses,
+int run_start(const RunStore *store, const RunStart *start, StoredRun *started, unsigned tenths,
               Bytes *log, Error *error);
 /* For the call of run_start.sh or run_claim.sh. */
 int run_check_start(const Call *call, const Detached *run, Error *error);
-/* Waits for the run's end for at most the `pauses`, such as "0.1 0.1", brings `run` up to date, and
+/* Waits for the run's end for at most `tenths` of a second, brings `run` up to date, and
  * returns a piece of its log from `offset` in `scratch`. */
-int run_read(const RunStore *store, Detached *run, uint64_t offset, const char *pauses,
-             Arena *scratch, Bytes *log, Error *error);
+int run_read(const RunStore *store, Detached *run, uint64_t offset, unsigned tenths, Arena *scratch,
+             Bytes *log, Error *error);
 /* Ends all of its processes. Returns 1 if some outlived `grace` and were killed. */
 int run_stop(const RunStore *store, Detached *run, double grace, Error *error);
 int run_remove(const RunStore *store, const Detached *run, Error *error);

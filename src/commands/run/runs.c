@@ -187,11 +187,11 @@ static bool is_wanted(const HostCommand *command)
            (command->request->mode == RUN_WAIT || !report_write_error());
 }
 
-static int read_on(HostCommand *command, const char *pauses)
+static int read_on(HostCommand *command, unsigned tenths)
 {
     SCOPED_ARENA(scratch);
     Bytes log;
-    if (run_read(&command->store, &command->run, command->offset, pauses, &scratch, &log,
+    if (run_read(&command->store, &command->run, command->offset, tenths, &scratch, &log,
                  &command->error) < 0)
         return -1;
     detached_feed(&command->run, &command->offset, log, &command->output.lines);
@@ -203,7 +203,7 @@ static int catch_up(HostCommand *command)
 {
     const uint64_t end = command->run.log_size;
     while (command->offset < end && command->offset < command->run.log_size && is_wanted(command)) {
-        if (read_on(command, "") < 0)
+        if (read_on(command, 0) < 0)
             return -1;
     }
     return 0;
@@ -213,7 +213,7 @@ static int follow(HostCommand *command)
 {
     while (is_alive(&command->run) && is_wanted(command) &&
            !distributed_has_failed(command->request->distributed)) {
-        if (read_on(command, detached_pauses(&command->run, command->offset)) < 0)
+        if (read_on(command, detached_patience(&command->run, command->offset)) < 0)
             return -1;
     }
     return catch_up(command);
@@ -237,15 +237,15 @@ static int prepare(HostCommand *command, RunStart *start)
     return interrupted() ? fail_interrupted(&command->error) : 0;
 }
 
-/* `log` gets the output that came within the pauses. */
-static int start(HostCommand *command, const char *pauses, Bytes *log)
+/* `log` gets the output that came within so many tenths of a second. */
+static int start(HostCommand *command, unsigned tenths, Bytes *log)
 {
     const RunStore *store = &command->store;
     RunStart start;
     if (prepare(command, &start) < 0)
         return -1;
     StoredRun started = {.run = run_new(store->arena, start.name)};
-    const int result = run_start(store, &start, &started, pauses, log, &command->error);
+    const int result = run_start(store, &start, &started, tenths, log, &command->error);
     command->run = started.run;
     if (result == 0 && started.directory && start.name)
         report_warning(command->host->scope.name,
@@ -283,7 +283,7 @@ static int wait_or_stop(HostCommand *command)
     if (!is_alive(&command->run))
         return 0;
     if (!hung_up())
-        return end_processes(command) < 0 ? -1 : read_on(command, "");
+        return end_processes(command) < 0 ? -1 : read_on(command, 0);
     report_warning(command->host->scope.name, how_to_return(command),
                    "the terminal has closed, and the command goes on");
     return 0;
@@ -300,7 +300,7 @@ static int start_and_wait(HostCommand *command)
 {
     Error *error = &command->error;
     Bytes log;
-    if (start(command, detached_pauses(&command->run, 0), &log) == 0) {
+    if (start(command, detached_patience(&command->run, 0), &log) == 0) {
         detached_feed(&command->run, &command->offset, log, &command->output.lines);
         if (wait_or_stop(command) == 0)
             return forget_if_unnamed(command);
@@ -315,7 +315,7 @@ static int start_and_wait(HostCommand *command)
 /* A second's wait catches a misspelt program, while the user is still there. */
 static int detach(HostCommand *command)
 {
-    if (start(command, "0.1 0.2 0.3 0.4", &(Bytes){0}) < 0)
+    if (start(command, 10, &(Bytes){0}) < 0)
         return -1;
     Distributed *job = command->request->distributed;
     if (!is_alive(&command->run) && (!detached_is(&command->run, "exited") || command->run.status))
@@ -336,7 +336,7 @@ static int attach(HostCommand *command)
         return -1;
     command->run = run_new(store->arena, start.name);
     if (run_on_terminal(store, &start.work, start.directory, &command->run, error) < 0 ||
-        run_read(store, &command->run, 0, "", store->arena, &(Bytes){0}, error) < 0 ||
+        run_read(store, &command->run, 0, 0, store->arena, &(Bytes){0}, error) < 0 ||
         end_processes(command) < 0)
         return -1;
     return forget_if_unnamed(command);

@@ -10,16 +10,15 @@ eb_job_disk_is_full() {
     case $said in *'No space left'* | *'quota exceeded'*) ;; *) false ;; esac
 }
 
-# eb_job_follow ID KEEP OFFSET LIMIT PAUSE...: waits for the job, describes it, and prints a piece of
+# eb_job_follow ID KEEP OFFSET LIMIT TENTHS: waits for the job, describes it, and prints a piece of
 # its log. ID may be "any". A log that has been read to its end is removed, unless the job failed, KEEP
 # is "keep" and the disk has room. The status is 0 only when the job has succeeded and its log is read.
 eb_job_follow() {
     local wanted="$1" keep="$2" offset="$3" limit="$4" disk=''
-    shift 4
     eb_state
     eb_detached_look "$eb_dir/job"
     [ "$wanted" = any ] || [ "$wanted" = "$eb_detached_id" ] || return 1
-    eb_detached_wait "$eb_dir/job" "$@"
+    eb_detached_wait "$eb_dir/job" "$5"
     [ "$wanted" = any ] || [ "$eb_detached_state" = running ] || eb_detached_succeeded ||
         ! eb_job_disk_is_full || disk=full
     eb_detached_describe "$eb_dir/job" "$disk"

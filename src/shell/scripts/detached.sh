@@ -2,6 +2,7 @@
 # needs: process
 # Looking at a detached process. Its directory has the files `pid`, `log` and `status`, and maybe the
 # mark `stopped`. `pid` holds "PID BIRTH [USER]", or "ID PID BIRTH" where the ID ends with ":USER".
+# While it runs there may be the FIFO `bell`, which gets a line at its end.
 # A log that has grown too long is renamed to log.END, where END counts all output up to its end, and
 # replaces the part before it. A reader then keeps its offset in log.seen, so that the writer can wait.
 
@@ -22,15 +23,24 @@ eb_detached_succeeded() {
     [ "$eb_detached_state:$eb_detached_status" = exited:0 ]
 }
 
-# eb_detached_wait DIRECTORY PAUSE...: after a look, waits for its end for at most those pauses.
+# eb_detached_wait DIRECTORY TENTHS: after a look, waits for its end for about so many tenths of a second.
 eb_detached_wait() {
-    local directory="$1" pause
-    shift
-    for pause; do
-        [ "$eb_detached_state" = running ] || break
-        sleep "$pause" 2>/dev/null || sleep 1
-        eb_detached_look "$directory"
+    local left="$(($2 * 2))" pause=0.01
+    while [ "$eb_detached_state" = running ] && [ "$((left -= 1))" -ge 0 ]; do
+        if eb_detached_listen "$@"; then left=0; else sleep "$pause" || sleep 1; fi 2>/dev/null
+        pause=0.05
+        eb_detached_look "$1"
     done
+}
+
+# Fails where there is no bell, or no `timeout`. It looks once more with the bell open, to miss no ring.
+eb_detached_listen() {
+    [ -p "$1/bell" ] || return
+    (
+        eb_detached_look "$1"
+        [ "$eb_detached_state" != running ] || exec timeout "$(($2 / 10)).$(($2 % 10))" head -c 1
+    ) <>"$1/bell" >/dev/null
+    case $? in 0 | 124 | 143) ;; *) false ;; esac
 }
 
 # eb_detached_base DIRECTORY: sets eb_detached_base to the offset at which `log` starts.

@@ -17,8 +17,9 @@ eb_supervise_claim() {
 # eb_supervise USER log|drop SECRET...: runs eb_program, and writes the file `status`. USER is empty
 # for the login user. The rest is for eb_write_log.
 eb_supervise() {
-    local user="$1" mark="envboot-end-$$-$eb_birth" status
+    local user="$1" mark="envboot-end-$$-$eb_birth" bell="$eb_directory/bell" status
     shift
+    mkfifo -- "$bell"
     status=$(
         exec 3>&1
         {
@@ -32,4 +33,5 @@ eb_supervise() {
     )
     # With no status, the shell around the program was stopped too.
     echo "${status:-143}" >"$eb_directory/status"
+    [ ! -p "$bell" ] || { rm -f -- "$bell"; echo; } 1<>"$bell"
 }

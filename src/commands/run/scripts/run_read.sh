@@ -2,14 +2,12 @@
 # needs: runs
 # shellcheck disable=SC2154 # eb_found is set by runs.sh
 
-# eb_run_read SCOPE RUN OFFSET LIMIT PAUSE...: waits for the run, describes it, and prints a piece of
+# eb_run_read SCOPE RUN OFFSET LIMIT TENTHS: waits for the run, describes it, and prints a piece of
 # its log.
 eb_run_read() {
-    local offset="$3" limit="$4"
     eb_runs_find "$1" "$2" || eb_fail "the directory of $2 was removed while the command ran"
-    shift 4
     eb_detached_look "$eb_found"
-    eb_detached_wait "$eb_found" "$@"
+    eb_detached_wait "$eb_found" "$5"
     eb_detached_describe "$eb_found"
-    eb_detached_log "$eb_found" "$offset" "$limit" || :
+    eb_detached_log "$eb_found" "$3" "$4" || :
 }
