@@ -64,9 +64,13 @@ pixi_python_project() {
     PIXI_TLS_ROOT_CERTS=system pixi_lock app
 }
 
-# pixi_python_host_start: the host box, whose $APP is ./app. That and pixi's cache lie in the shared
-# folder, where the host's root can link files instead of copying them.
-pixi_python_host_start() {
+# pixi_python_setup: a test's whole setup, with the host box, whose $APP is ./app. That and pixi's cache
+# lie in the shared folder, where the host's root can link files instead of copying them.
+pixi_python_setup() {
+    lab_setup
+    conda_setup
+    index_start
+    pixi_setup
     conda_host_start box || return
     SHARED=$(mktemp -d "$LAB_CACHE/conda/pixi.XXXXXX")
     APP=/var/cache/lab/${SHARED##*/}/app

@@ -7,13 +7,7 @@ load ../lab/editor
 load ../lab/python
 load ../lab/pixi
 
-setup() {
-    lab_setup
-    conda_setup
-    index_start
-    pixi_setup
-    pixi_python_host_start
-}
+setup() { pixi_python_setup; }
 teardown() { pixi_python_teardown; }
 
 @test "a cuda step makes the lock's nvcc build a kernel" {

@@ -10,13 +10,7 @@ load ../lab/pixi
 
 BATS_TEST_TIMEOUT=1800
 
-setup() {
-    lab_setup
-    conda_setup
-    index_start
-    pixi_setup
-    pixi_python_host_start
-}
+setup() { pixi_python_setup; }
 teardown() { pixi_python_teardown; }
 
 apply() {
