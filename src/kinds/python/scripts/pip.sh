@@ -25,7 +25,7 @@ eb_pip() {
     torch=$(eb_python_torch)
     "$python" -m pip install --requirement "$eb_scratch/step" --constraint "$eb_scratch/pins" "$@"
     status=$?
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     case $modes in *checked*) eb_pip_note_changes ;; esac
     if [ "$status" = 0 ]; then
         eb_pip_put_back

@@ -106,7 +106,7 @@ eb_poetry_prepare() {
 # files of a package that has lost its record are removed, with what a killed uninstall set aside.
 eb_poetry_clear_remains() {
     local site IFS="$eb_nl"
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     for site in $eb_sites; do rm -rf -- "${site:?}"/~*; done
     { cat -- "$eb_notes/asked" && eb_python_listing && cat -- "$eb_notes/files.$eb_project_slot" "$eb_notes/found" 2>/dev/null; } |
         awk -F '\t' 'function name(entry) { sub(/-.*/, "", entry); gsub(/[._]/, "-", entry); return tolower(entry) }
@@ -126,7 +126,7 @@ eb_poetry_sync() {
         eb_poetry_call '' "$command" "$@"
         echo $? >&4
     } | tee "$eb_poetry_scratch/log" >&5; } 4>&1)
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     return "${status:-1}"
 } 5>&1
 

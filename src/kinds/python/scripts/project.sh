@@ -82,7 +82,7 @@ eb_project_clear_remains() {
         [ ! -d "$eb_project_copy" ] || [ -e "$eb_project_real" ] || mv -- "$eb_project_copy" "$eb_project_real"
     fi
     rm -rf -- "$eb_project_copy" "$eb_project_copy.part"
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     eb_project_forget_unfinished
 }
 
@@ -122,7 +122,7 @@ eb_project_install() {
     status=$?
     [ "$status" = 0 ] || { eb_project_take_back; exit "$status"; }
     rm -rf -- "$eb_project_copy"
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     if eb_python_was_touched project; then
         eb_python_recheck pip
     elif [ -z "$changed$eb_interrupted" ] && [ -z "$(find "$eb_project_script" -newer "$eb_notes/before.project")" ]; then
@@ -130,9 +130,7 @@ eb_project_install() {
     fi
     eb_python_write torch "$(eb_python_torch)"
     mv -f -- "$eb_notes/places" "$eb_notes/places.$eb_project_slot" || eb_python_cannot_write "$eb_notes"
-    eb_python_note "done project $eb_project_slot " \
-        "done project $eb_project_slot $key ${eb_project_inputs:-none} $(sed 's|.*/||' "$eb_notes/owned" | tr '\n' ' ')"
-    eb_python_end project 0 ''
+    eb_python_end project 0 "$eb_project_slot " "$key ${eb_project_inputs:-none} $(sed 's|.*/||' "$eb_notes/owned" | tr '\n' ' ')"
 }
 
 # No tool looks inside a package that it has installed, so those with files missing get a second round.

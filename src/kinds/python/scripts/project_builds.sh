@@ -11,7 +11,7 @@
 # torch. It must build the packages of eb_project_stale again, which has a name a line.
 eb_project_rebuild() {
     local torch builds="${eb_notes%/*}/$eb_project_tool-builds"
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     torch=$(eb_python_torch)
     eb_project_stale=$(eb_project_stale_builds)
     [ -n "$torch" ] && [ -n "$eb_project_stale" ] || return 0

@@ -14,17 +14,17 @@ eb_python_write() {
     eb_python_cannot_write "$eb_notes"
 }
 
-# eb_python_note DROP [LINE]: drops the receipts that start with DROP, and adds one.
+# eb_python_note DROP [LINE [DROP]]: drops the receipts that start with a DROP, and adds one. Each call
+# replaces a file, which can take 50 ms on a disk that is still writing an install.
 eb_python_note() {
     local kept=''
-    [ ! -e "$eb_notes/receipts" ] || kept=$(grep -v -e "^$1" -e '^$' "$eb_notes/receipts") || [ $? = 1 ] || exit
+    [ ! -e "$eb_notes/receipts" ] || kept=$(grep -v -e "^$1" -e "^${3:-$1}" -e '^$' "$eb_notes/receipts") || [ $? = 1 ] || exit
     eb_python_write receipts "$kept${2:+${kept:+$eb_nl}$2}"
 }
 
 # eb_python_recheck TOOL: every step must ask that tool again.
 eb_python_recheck() {
-    eb_python_note "done $1 "
-    eb_python_note "doubt $1" "doubt $1"
+    eb_python_note "doubt $1" "doubt $1" "done $1 "
 }
 
 # eb_python_begin TOOL: sets eb_lost, and eb_interrupted if the tool's last run did not end. The
@@ -43,17 +43,16 @@ eb_python_begin() {
     fi
 }
 
-# eb_python_end TOOL STATUS KEY: KEY, if not empty, names what was asked for. Ends the script with
-# a status that is not 0.
+# eb_python_end TOOL STATUS KEY [MORE]: KEY, if not empty, names what was asked for, and MORE ends its
+# receipt. Ends the script with a status that is not 0.
 eb_python_end() {
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     if [ "$2" != 0 ]; then
         [ "$2" -gt 128 ] || [ -n "$eb_interrupted" ] || eb_python_was_touched "$1" || eb_python_note "pending $1"
         exit "$2"
     fi
     eb_python_write listing "$(eb_python_listing)"
-    [ -z "$3" ] || eb_python_note "done $1 $3" "done $1 $3"
-    eb_python_note "pending $1"
+    eb_python_note "pending $1" "${3:+done $1 $3${4-}}" "${3:+done $1 $3}"
 }
 
 # A tool that fails may have taken back its changes, but not all of them if the disk was full.

@@ -90,7 +90,7 @@ eb_uv_sync() {
     for name in $unisolated; do set -- "$@" --no-build-isolation-package "$name"; done
     before=$(eb_python_torch)
     status=$({ { eb_uv_call sync --frozen "$@"; echo $? >&4; } | tee "$eb_notes/log" >&5; } 4>&1)
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     torch=$(eb_python_torch)
     [ "$before" != "$torch" ] || before=''
     built="$built $(awk -v "old=$before" '/^Installed / { old = "" } $1 == "Built" && !old { sub(/==.*/, "", $2); printf "%s ", $2 }' "$eb_notes/log")"
