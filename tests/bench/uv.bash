@@ -27,6 +27,19 @@ bench_uv_reset() {
     on box -u nosudo 'rm -rf app/.venv .cache/uv .local/state/envboot .config/envboot; sync' </dev/null
 }
 
+bench_uv_by_hand() {
+    bench_uv_reset
+    sample sync ssh -F none -o "UserKnownHostsFile=$HOME/.ssh/known_hosts" -i "$LAB_KEY" -p "$(host_port box)" \
+        nosudo@127.0.0.1 'cd app && uv sync 2>&1'
+    expect_output '\+ everything'
+}
+
+bench_uv_first() {
+    bench_uv_reset
+    sample first "$ENVBOOT" apply first.yaml -H "$(host_spec box nosudo)"
+    expect_output ' 1 changed'
+}
+
 # bench_uv_idle TITLE PROJECT HOST: a row for a step that has nothing to do, and may start no uv.
 bench_uv_idle() {
     echo "steps: [file: {path: ~/motd, content: hello}, uv: ~/$2]" >with.yaml
@@ -53,18 +66,16 @@ bench_uv() {
     uv_send app
     uv_project small part0
     uv_send small
-    local port host
-    port=$(host_port box) host=$(host_spec box nosudo)
+    local host
+    host=$(host_spec box nosudo)
     echo 'steps: [uv: ~/app]' >first.yaml
     echo 'steps: [file: {path: ~/motd, content: hello}]' >without.yaml
-    for _ in {1..9}; do
-        bench_uv_reset
-        sample sync ssh -F none -o "UserKnownHostsFile=$HOME/.ssh/known_hosts" -i "$LAB_KEY" -p "$port" \
-            nosudo@127.0.0.1 'cd app && uv sync 2>&1'
-        expect_output '\+ everything'
-        bench_uv_reset
-        sample first "$ENVBOOT" apply first.yaml -H "$host"
-        expect_output ' 1 changed'
+    # Single runs vary by a fifth with the disk, so there are many, and neither side always goes first.
+    for _ in {1..12}; do
+        bench_uv_by_hand
+        bench_uv_first
+        bench_uv_first
+        bench_uv_by_hand
     done
 
     heading 'Run' 'Baseline' 'With `uv`' 'Ratio' 'Target'
