@@ -21,9 +21,14 @@ const char *input_on_host(const char *input);
  * on each host. */
 typedef struct Check Check;
 
+struct Script;
+
 Arena *check_arena(Check *check);
 /* Makes a path absolute, as FIELD_PATH does. */
 const char *check_path(Check *check, const char *path);
+/* Asks for a HeadStart of shell.h. `path` is such as check_path gives. */
+void check_head_start(Check *check, const struct Script *test, const struct Script *script,
+                      const char *path);
 /* Where the map that is being checked starts. */
 Position check_position(const Check *check);
 /* True if the recipe gives the field. */

@@ -92,9 +92,10 @@ typedef struct Step {
 typedef struct {
     bool is_local;
     LIST_OF(Step) steps;
-    StringList secrets;    /* that its selected steps use */
-    StringList sudo_users; /* that its selected steps run as */
-    ProbeSet probes;       /* whose facts its selected steps use */
+    StringList secrets;                 /* that its selected steps use */
+    StringList sudo_users;              /* that its selected steps run as */
+    ProbeSet probes;                    /* whose facts its selected steps use */
+    const struct HeadStart *head_start; /* the first that they ask for, or NULL */
 } Section;
 
 typedef struct Lockfile Lockfile;

@@ -59,6 +59,7 @@ typedef struct {
      * beside the others. */
     bool only_looks;
     bool is_slow;
+    bool takes_head_start; /* its script is that of the HeadStart, and nothing has changed since */
     /* It starts, follows or ends a detached process, and so gets some seconds after Ctrl-C. */
     bool outlasts_interrupt;
     double extra_seconds; /* that it gets then, since it waits on purpose */
@@ -70,10 +71,20 @@ typedef struct {
 
 typedef LIST_OF(Call) CallList;
 
+/* Lets the work of a slow script, which as a rule prints nothing, overlap the greeting. `test` gets
+ * the path, only looks, and succeeds only if `script` would print nothing for that first argument.
+ * It runs before the shell knows its user. A wrong guess at the path does no harm. */
+typedef struct HeadStart {
+    const Script *test;
+    const Script *script;
+    const char *path; /* absolute, or from the login user's home */
+} HeadStart;
+
 typedef struct {
     const char *sudo_password; /* or NULL */
     void (*on_upload)(void *context, uint64_t sent, uint64_t size);
     void *context;
+    const HeadStart *head_start; /* or NULL */
 } ShellOptions;
 
 typedef struct Shell Shell;

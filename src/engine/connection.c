@@ -151,8 +151,8 @@ static int connect_once(Connection *connection, CallList *greeting, bool first_t
     Transport *transport = transport_open(&connection->host->target, &options, error);
     if (!transport)
         return -1;
-    const ShellOptions shell_options = {connection->options->sudo_password, show_upload,
-                                        connection};
+    const ShellOptions shell_options = {connection->options->sudo_password, show_upload, connection,
+                                        connection->head_start};
     connection->shell = shell_open(transport, &shell_options, &connection->arena, greeting, error);
     connection->logins++;
     return connection->shell ? 0 : -1;

@@ -9,7 +9,8 @@ typedef struct {
     const Host *host;
     const Section *section;
     const EngineOptions *options;
-    ProbeSet probes; /* that the greeting asks */
+    ProbeSet probes;             /* that the greeting asks */
+    const HeadStart *head_start; /* or NULL */
     Activity *activity;
     Shell *shell;
     HostFacts facts;

@@ -203,6 +203,19 @@ static void ask_ahead(Visit *visit, size_t index, size_t window, FactStore *fact
     }
 }
 
+/* It holds only for a shell's first exchange, if that is one of facts alone. */
+static void use_head_start(const Connection *connection, CallList *calls)
+{
+    if (!connection->head_start || shell_exchange_count(connection->shell))
+        return;
+    list_each (call, calls) {
+        if (call->script == connection->head_start->script && !call->user) {
+            call->takes_head_start = true;
+            return;
+        }
+    }
+}
+
 int fetch_open_facts(Visit *visit, Error *error)
 {
     facts_find_here(visit->facts);
@@ -213,6 +226,7 @@ int fetch_open_facts(Visit *visit, Error *error)
     CallList calls = {0};
     mount_watch_add_call(&visit->connection, visit->facts, &scratch, NULL, &calls);
     facts_add_calls(visit->facts, &scratch, NULL, &calls);
+    use_head_start(&visit->connection, &calls);
     if (shell_exchange(visit->connection.shell, &scratch, &calls, 0, error) < 0)
         return -1;
     mount_watch_take_answer(&visit->connection, visit->facts, &calls);

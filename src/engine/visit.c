@@ -64,12 +64,13 @@ static int open_and_work(Visit *visit, const VisitRequest *request, const Host *
     visit->steps = arena_alloc(&visit->arena, (count + 1) * sizeof(*visit->steps));
     visit->facts = facts_new();
     visit->generation = 1;
-    visit->connection =
-        (Connection){.host = host,
-                     .section = visit->section,
-                     .options = options,
-                     .probes = visit->section->probes | probes,
-                     .activity = activity_open(request->is_aside ? "(fleet)" : host->scope.name)};
+    visit->connection = (Connection){
+        .host = host,
+        .section = visit->section,
+        .options = options,
+        .probes = visit->section->probes | probes,
+        .head_start = request->section && !options->locking ? request->section->head_start : NULL,
+        .activity = activity_open(request->is_aside ? "(fleet)" : host->scope.name)};
     const double started = clock_now();
     const bool is_ready =
         open_connection(visit, error) == 0 && connection_make_ready(&visit->connection, error) == 0;

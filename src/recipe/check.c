@@ -2,6 +2,7 @@
 #include "decode.h"
 
 #include "envboot/files.h"
+#include "envboot/shell.h"
 #include "envboot/text.h"
 
 #include <unistd.h>
@@ -93,6 +94,17 @@ void check_not_under_local(Check *check, const char *why)
 const char *check_path(Check *check, const char *path)
 {
     return path_resolve(check_arena(check), path, check->base, check->home);
+}
+
+void check_head_start(Check *check, const Script *test, const Script *script, const char *path)
+{
+    const Scope *scope = check->expander.scope;
+    if (!scope->usage || scope->usage->head_start || !text_equal(check->home, "/~"))
+        return;
+    Arena *arena = scope->recipe->arena;
+    const char *in_home = after_prefix(path, "/~/");
+    const HeadStart head_start = {test, script, arena_strdup(arena, in_home ? in_home : path)};
+    scope->usage->head_start = arena_clone(arena, &head_start);
 }
 
 void check_no_empty_substitution(Check *check, const char *field)

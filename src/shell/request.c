@@ -81,7 +81,7 @@ static void add_command(const Call *call, Buffer *out)
 static void add_framed_call(const CallList *calls, size_t index, Buffer *out)
 {
     const Call *call = &calls->items[index];
-    buffer_printf(out, "eb_call %zu", index);
+    buffer_printf(out, "eb_call%s %zu", call->takes_head_start ? "_after_head_start" : "", index);
     add_command(call, out);
     buffer_printf(out, "%s%s; ", call->upload ? "" : " </dev/null",
                   call->gates ? " || return 90" : "");
@@ -176,9 +176,21 @@ static bool may_overlap(const Call *call)
     return call_is_open(call) && call->only_looks && !call->user;
 }
 
+/* NULL for a call that the dispatcher itself makes, after the lanes. */
 static const char *lane_of(const Call *call)
 {
+    if (call->takes_head_start)
+        return NULL;
     return call->is_slow ? call->script->name : "";
+}
+
+static void add_lane(const CallList *calls, size_t first, size_t end, const char *lane,
+                     Buffer *body)
+{
+    for (size_t i = first; i < end; i++) {
+        if (text_equal(lane_of(&calls->items[i]), lane))
+            add_framed_call(calls, i, body);
+    }
 }
 
 /* Writes the calls from `first` on as a pipeline of lanes, and returns where they end. A lane
@@ -191,18 +203,17 @@ static size_t add_lanes(RequestWriter *writer, const CallList *calls, size_t fir
     size_t end = first;
     for (; end < calls->count && may_overlap(&calls->items[end]); end++) {
         add_scripts_of(writer, &calls->items[end], scripts);
-        if (!strings_contain(&lanes, lane_of(&calls->items[end])))
-            list_push(&scratch, &lanes, lane_of(&calls->items[end]));
+        const char *lane = lane_of(&calls->items[end]);
+        if (lane && !strings_contain(&lanes, lane))
+            list_push(&scratch, &lanes, lane);
     }
     for (size_t lane = 0; lane < lanes.count; lane++) {
         buffer_add_text(body, lane ? " | { " : "{ ");
-        for (size_t i = first; i < end; i++) {
-            if (text_equal(lane_of(&calls->items[i]), lanes.items[lane]))
-                add_framed_call(calls, i, body);
-        }
+        add_lane(calls, first, end, lanes.items[lane], body);
         buffer_add_text(body, lane ? "cat; }" : "}");
     }
-    buffer_add_text(body, "; ");
+    buffer_add_text(body, lanes.count ? "; " : "");
+    add_lane(calls, first, end, NULL, body);
     return end;
 }
 
@@ -234,6 +245,15 @@ const Upload *request_upload(const CallList *calls)
             return call->upload;
     }
     return NULL;
+}
+
+void request_write_head_start(RequestWriter *writer, const HeadStart *head_start, Buffer *out)
+{
+    request_define(writer, &script_head_start, out);
+    request_define(writer, head_start->test, out);
+    buffer_printf(out, "eb_head_start eb_%s", head_start->test->name);
+    add_word(out, head_start->path);
+    buffer_add_text(out, "; ");
 }
 
 void request_write_greeting(RequestWriter *writer, const CallList *calls, Buffer *out)

@@ -41,6 +41,7 @@ void request_define(RequestWriter *writer, const Script *script, Buffer *out);
 void request_write(RequestWriter *writer, const char *preamble, const CallList *calls, Buffer *out);
 /* The same as part of the first message, which has no upload. */
 void request_write_greeting(RequestWriter *writer, const CallList *calls, Buffer *out);
+void request_write_head_start(RequestWriter *writer, const HeadStart *head_start, Buffer *out);
 /* What follows the request for these calls, or NULL. */
 const Upload *request_upload(const CallList *calls);
 

@@ -93,6 +93,9 @@ static void write_greeting(Shell *shell, const CallList *greeting, bool checks_s
                                  "$eb_mark $eb_mark; exec sh ;; esac; ");
     request_define(&shell->writer, &script_common, request);
     request_define(&shell->writer, &script_dispatch, request);
+    buffer_add_text(request, "eb_reset_shell; ");
+    if (shell->options.head_start)
+        request_write_head_start(&shell->writer, shell->options.head_start, request);
     buffer_add_text(request, "eb_log_in; ");
     request_write_greeting(&shell->writer, greeting, request);
     buffer_add_text(request, "; eb_dispatch; exit; }\n");

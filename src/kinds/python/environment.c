@@ -139,12 +139,17 @@ int plan_find_environment(Planner *planner, Environment *environment)
     return host ? 0 : -1;
 }
 
-int plan_environment(Planner *planner, Environment *environment)
+int wait_on_environment(Planner *planner, const Environment *environment)
 {
-    if (plan_find_environment(planner, environment) < 0)
-        return -1;
     const char *lib = path_join(plan_arena(planner), environment->host->prefix, "lib");
     return plan_waits_on_path(planner, lib) ? -1 : 0;
+}
+
+int plan_environment(Planner *planner, Environment *environment)
+{
+    return plan_find_environment(planner, environment) < 0
+               ? -1
+               : wait_on_environment(planner, environment);
 }
 
 const char *environment_title(Planner *planner, const Environment *environment)

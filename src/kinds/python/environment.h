@@ -94,6 +94,8 @@ int plan_choose_environment(Planner *planner, bool own, Environment *environment
 int plan_environment(Planner *planner, Environment *environment);
 /* The same, but it does not wait for earlier steps that change the environment. */
 int plan_find_environment(Planner *planner, Environment *environment);
+/* That wait alone, for a caller that has filled `host`. */
+int wait_on_environment(Planner *planner, const Environment *environment);
 /* The back end of what is on the host; NULL if no environment is there. */
 const PythonBackend *environment_backend(const Environment *environment);
 /* Whether the environment that is on the host can get conda's packages. */

@@ -1,4 +1,3 @@
-#include "envboot/files.h"
 #include "envboot/text.h"
 #include "python_ahead.h"
 #include "scripts.h"
@@ -26,6 +25,7 @@ static const ProjectTool pixi = {
     .name = "pixi",
     .manifest = "pixi.toml",
     .lock = "pixi.lock",
+    .folder = ".pixi/envs",
     .least_version = "0.59",
     .state = &(const FactType){&script_pixi_state, .is_slow = true, .read = fact_read_text},
     .script = &script_pixi,
@@ -66,10 +66,7 @@ static int declare(Planner *planner, const void *data, bool is_ahead, Declaratio
 {
     (void)is_ahead;
     const ProjectSpec *spec = data;
-    Arena *arena = plan_arena(planner);
-    const char *environments = path_join(arena, spec->project, ".pixi/envs");
-    *declaration =
-        project_declaration(arena, spec, path_join(arena, environments, spec->environment));
+    *declaration = project_declaration(plan_arena(planner), &pixi, spec, spec->project);
     declaration->alias = spec->environment;
     return 0;
 }

@@ -1,4 +1,3 @@
-#include "envboot/files.h"
 #include "project.h"
 #include "scripts.h"
 
@@ -25,6 +24,7 @@ static StringList install_options(Arena *arena, const ProjectSpec *spec)
 static const ProjectTool poetry = {
     .name = "poetry",
     .lock = "poetry.lock",
+    .folder = ".venv",
     .least_version = "2.0",
     .state = &(const FactType){&script_poetry_state, .read = fact_read_text},
     .script = &script_poetry,
@@ -56,8 +56,7 @@ static int declare(Planner *planner, const void *data, bool is_ahead, Declaratio
 {
     (void)is_ahead;
     const ProjectSpec *spec = data;
-    Arena *arena = plan_arena(planner);
-    *declaration = project_declaration(arena, spec, path_join(arena, spec->project, ".venv"));
+    *declaration = project_declaration(plan_arena(planner), &poetry, spec, spec->project);
     return 0;
 }
 

@@ -68,6 +68,7 @@ typedef struct {
     const char *name;
     const char *manifest;      /* a file name that will do in place of pyproject.toml, or NULL */
     const char *lock;          /* its file name */
+    const char *folder;        /* the environment's in the root, or that of named ones */
     const char *least_version; /* an older tool on the host is passed over */
     const FactType *state;     /* {&script_NAME_state, .read = fact_read_text} */
     const Script *script;      /* NAME.sh */
@@ -86,7 +87,8 @@ typedef struct {
 /* For a kind's check. */
 void check_project(Check *check, const ProjectTool *tool, const ProjectSpec *spec);
 /* For a back end's `declare`. `in` knows the environment by the name of the project's folder. */
-Declaration project_declaration(Arena *arena, const ProjectSpec *spec, const char *prefix);
+Declaration project_declaration(Arena *arena, const ProjectTool *tool, const ProjectSpec *spec,
+                                const char *root);
 /* A kind's whole plan. `root` is the folder of the lock: the project's, or its workspace's. */
 int plan_project(Planner *planner, const ProjectTool *tool, const ProjectSpec *spec,
                  const char *root);

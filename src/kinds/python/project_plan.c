@@ -3,6 +3,7 @@
 #include "envboot/files.h"
 #include "envboot/text.h"
 #include "project_state.h"
+#include "scripts.h"
 
 #include <string.h>
 
@@ -15,6 +16,13 @@ static void check_choices(Check *check, const char *field, const StringList *nam
         else if (text_equal(*name, "all") && names->count > 1)
             check_error(check, field, NULL, "`all` cannot be combined with other names");
     }
+}
+
+static const char *prefix_in(Arena *arena, const ProjectTool *tool, const ProjectSpec *spec,
+                             const char *root)
+{
+    const char *folder = path_join(arena, root, tool->folder);
+    return spec->environment ? path_join(arena, folder, spec->environment) : folder;
 }
 
 void check_project(Check *check, const ProjectTool *tool, const ProjectSpec *spec)
@@ -36,14 +44,17 @@ void check_project(Check *check, const ProjectTool *tool, const ProjectSpec *spe
                         "a URL has a password in it");
     }
     check_claim_profile(check);
+    check_head_start(check, &script_project_intact, &script_project_damage,
+                     prefix_in(arena, tool, spec, spec->project));
 }
 
-Declaration project_declaration(Arena *arena, const ProjectSpec *spec, const char *prefix)
+Declaration project_declaration(Arena *arena, const ProjectTool *tool, const ProjectSpec *spec,
+                                const char *root)
 {
     const char *python = spec->python;
     const bool has_minor = python && !python[strspn(python, "0123456789.")] && strchr(python, '.');
     return (Declaration){.name = path_name(spec->project),
-                         .prefix = prefix,
+                         .prefix = prefix_in(arena, tool, spec, root),
                          .activate = spec->activate,
                          .python = has_minor ? leading_numbers(arena, python, 2) : NULL};
 }
@@ -147,7 +158,7 @@ static int look_at_environment(Planner *planner, const ProjectRun *run, const Pr
         environment->owner->uid != plan_context(planner)->user->uid ||
         project_reason_to_run(planner, run, state))
         return plan_environment(planner, environment);
-    return plan_waits_on_path(planner, path_join(arena, environment->which, "lib")) ? -1 : 0;
+    return wait_on_environment(planner, environment);
 }
 
 int plan_project(Planner *planner, const ProjectTool *tool, const ProjectSpec *spec,

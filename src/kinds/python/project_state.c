@@ -1,5 +1,4 @@
 #include "project_state.h"
-#include "envboot/digest.h"
 #include "envboot/text.h"
 #include "scripts.h"
 
@@ -67,11 +66,9 @@ static const char *fact_damage(Planner *planner, const ProjectRun *run)
     static const FactType damage = {&script_project_damage, .is_slow = true,
                                     .read = fact_read_text};
     const StepContext *context = plan_context(planner);
-    const char *prefix = run->environment->which;
-    const Sha256 digest = sha256_of(bytes_of(prefix));
     return context->is_refresh ? ""
                                : fact_ask(planner, &damage, NULL,
-                                          STRINGS(prefix, digest.hex, run->slot,
+                                          STRINGS(run->environment->which, run->slot,
                                                   context->is_plan ? "plan" : "apply"));
 }
 

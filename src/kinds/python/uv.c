@@ -1,4 +1,3 @@
-#include "envboot/files.h"
 #include "envboot/text.h"
 #include "python_ahead.h"
 #include "scripts.h"
@@ -28,8 +27,9 @@ static StringList sync_options(Arena *arena, const ProjectSpec *spec)
 static const ProjectTool uv = {
     .name = "uv",
     .lock = "uv.lock",
+    .folder = ".venv",
     .least_version = "0.9",
-    .state = &(const FactType){&script_uv_state, .read = fact_read_text},
+    .state = &(const FactType){&script_uv_state, .is_slow = true, .read = fact_read_text},
     .script = &script_uv,
     .options = sync_options,
     .signs =
@@ -76,9 +76,8 @@ static const char *workspace_root(Planner *planner, const ProjectSpec *spec)
 static int declare(Planner *planner, const void *spec, bool is_ahead, Declaration *declaration)
 {
     (void)is_ahead;
-    Arena *arena = plan_arena(planner);
     *declaration =
-        project_declaration(arena, spec, path_join(arena, workspace_root(planner, spec), ".venv"));
+        project_declaration(plan_arena(planner), &uv, spec, workspace_root(planner, spec));
     return 0;
 }
 

@@ -23,7 +23,6 @@ eb_reset_shell() {
 
 # eb_log_in: as eb_enter, for the first shell. host.sh reports eb_id.
 eb_log_in() {
-    eb_reset_shell
     eb_id=$(LC_ALL=C id)
     eb_uid=${eb_id#uid=}
     eb_uid=${eb_uid%%[!0-9]*}

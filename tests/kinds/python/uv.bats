@@ -5,6 +5,7 @@
 load ../../lab/lab
 load ../../lab/python
 load ../../lab/editor
+load ../../lab/nfs_home
 load ../../lab/uv
 
 BATS_TEST_TIMEOUT=1200
@@ -93,6 +94,54 @@ refused() {
     over_ssh 'cd app; uv sync --quiet --locked --check --extra gpu; uv pip install --quiet spare'
     applies changed
     over_ssh "test ! -e $SITE/spare && test ! -e $SITE/app"
+    applies ok
+}
+
+@test "the search for deleted files overlaps the greeting, and counts only while it holds" {
+    start app
+    uv_project other leaf
+    uv_send other
+    steps 'uv: ~/other' 'uv: ~/app'
+    applies 'changed changed'
+    steps 'uv: ~/app'
+    applies ok
+
+    # The greeting cannot go on before the search has begun.
+    on box 'cd /usr/local/bin; install -m 666 /dev/null /tmp/searches
+        printf "#!/bin/sh\n[ \"\$1\" != -files0-from ] || echo search >>/tmp/searches\nexec /usr/bin/find \"\$@\"\n" >find
+        printf "#!/bin/sh\nuntil [ -s /tmp/searches ]; do sleep 0.1; done\nexec /usr/bin/id \"\$@\"\n" >id; chmod 755 find id'
+    applies ok
+    assert_equal "$(on box 'cat /tmp/searches')" search
+
+    # It was for another project.
+    over_ssh 'rm other/.venv/lib/*/site-packages/leaf/__init__.py'
+    steps '{uv: ~/app, when: {os: macos}}' '{uv: {project: ~/other, activate: false}}'
+    applies 'skipped changed'
+    over_ssh 'test -f other/.venv/lib/*/site-packages/leaf/__init__.py'
+
+    # A step above deletes a file, and then an apply that holds the lock does.
+    steps "run: rm $SITE/leaf/__init__.py" 'uv: ~/app'
+    applies 'changed changed'
+    over_ssh "test -f $SITE/leaf/__init__.py"
+    steps 'uv: ~/app'
+    echo "steps: [run: 'touch held; until [ -e go ]; do sleep 0.1; done; rm $SITE/leaf/__init__.py']" >holder.yaml
+    "$ENVBOOT" apply holder.yaml -H "$(host_spec box nosudo)" >first 2>&1 3>&- &
+    local first=$!
+    wait_until 60 over_ssh 'test -e held'
+    "$ENVBOOT" apply -H "$(host_spec box nosudo)" >second 2>&1 3>&- &
+    local second=$!
+    wait_until 60 grep -q waiting second
+    over_ssh 'touch go'
+    wait $first
+    wait $second
+    over_ssh "test -f $SITE/leaf/__init__.py"
+
+    # A file server may be gone, so a project there gets no head start.
+    home_passes_for_nfs box
+    on box 'echo "9 1 0:9 / $1 rw - nfs4 nas:/app rw" >/run/mountinfo' "$PROJECT"
+    over_ssh "rm $SITE/leaf/__init__.py"
+    applies changed
+    assert_equal "$(over_ssh 'head -qn 1 .local/state/envboot/python/1/*/origin')" /home/nosudo/other/.venv
     applies ok
 }
 

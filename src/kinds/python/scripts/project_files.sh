@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# needs: project_damage project_state python_change
+# needs: project_damage project_state python_change reach
 # The files of a project's packages: listing them, and removing what is only half there.
 # shellcheck disable=SC2154 # set by the scripts above
 
@@ -22,10 +22,10 @@ eb_project_records() {
 # Turns such paths into the lines of the note `files`. Python's caches aside.
 eb_project_files() {
     # shellcheck disable=SC2016 # awk's variables
-    LC_ALL=C awk 'function put(path, folder) {
-        if (path ~ /\.pyc$|["\\\t]/) return;
-        folder = "./" path; sub(/\/[^\/]*$/, "", folder); sub(/.*\//, "", path);
-        print entry "\t" folder "//" path;
+    LC_ALL=C awk 'function put(path, folder, name) {
+        if (path ~ /\.pyc$/ || path ~ /["\\\t]/) return;
+        name = parts[split(path, parts, "/")]; folder = substr("./" path, 1, length(path) - length(name) + 1);
+        print entry "\t" folder "//" name;
         if (inside) from_conda[folder]
     }
     function within(path) { return index(path, ENVIRON["PWD"] "/") == 1 ? substr(path, length(ENVIRON["PWD"]) + 2) : "\"" }
@@ -43,7 +43,10 @@ eb_project_files() {
         installer = ""; getline installer <($0 "/INSTALLER"); close($0 "/INSTALLER");
         if (installer == "conda" || ("./" $0) in from_conda) next;
         put($0 "/RECORD");
-        while ((getline line <($0 "/RECORD")) > 0) { sub(/,[^,]*,[^,]*$/, "", line); if (line != "") put(line ~ /^\// ? within(line) : site line) }
+        while ((getline line <($0 "/RECORD")) > 0) {
+            line = substr(line, 1, index(line ",", ",") - 1);
+            if (line != "") put(line ~ /^\// ? within(line) : site line)
+        }
         close($0 "/RECORD")
     }'
 }
@@ -83,20 +86,30 @@ eb_project_remove_strays() {
     return 0
 }
 
+# Turns a list of files into paths from eb_project_origin. Short paths are quicker to look at, and nearly
+# all files are in the site, at lib/pythonX.Y/site-packages.
+eb_project_short_paths() {
+    LC_ALL=C awk -F '\t' -v "site=.${eb_project_origin#"$eb_prefix"}/" '{
+        below = index($2, site) == 1 ? substr($2, length(site) + 1) : "";
+        print site == "./" ? $2 : below ~ /^[A-Za-z_]/ ? below : "../../../" $2
+    }'
+}
+
 # Lists the lock's packages in the note `owned`, their files in `found`, and the files that are gone
 # in `gone`. It moves to the prefix.
 eb_project_survey() {
     local unasked eb_project_is_exact=''
-    eb_python_open "$eb_prefix"
+    eb_python_sites "$eb_prefix"
     unasked=$("eb_${eb_project_tool}_unasked" "$@")
     case $unasked in '*'*) eb_project_is_exact=1 ;; esac
     cd -- "$eb_prefix" || return
+    eb_project_origin=${eb_sites:-$eb_prefix} && eb_project_origin=${eb_project_origin%%"$eb_nl"*}
     eb_project_records | awk -v "unasked= $(printf %s "$unasked" | tr '\nA-Z._' ' a-z--') " '{
         name = tolower($0); sub(/.*\//, "", name); sub(/-.*/, "", name); gsub(/[._]/, "-", name);
         if (/\.json$/ || !index(unasked, " " name " ")) print
     }' >"$eb_notes/owned" && eb_project_files <"$eb_notes/owned" >"$eb_notes/found" || return
     # As a rule all are there, which ls tells sooner.
-    if cut -f 2 "$eb_notes/found" | tr '\n' '\000' | xargs -0 -P 4 ls -fd >/dev/null 2>&1; then
+    if eb_project_short_paths <"$eb_notes/found" | tr '\n' '\000' | (cd -- "$eb_project_origin" && exec xargs -0 -P 4 ls -fd) >/dev/null 2>&1; then
         : >"$eb_notes/gone"
     else
         eb_project_missing <"$eb_notes/found" >"$eb_notes/gone"
@@ -108,9 +121,14 @@ eb_project_damaged() {
     { cat -- "$eb_notes/absent.$eb_project_slot" 2>/dev/null; echo -; } | grep -Fxv -f - "$eb_notes/gone" | cut -f 1 | sort -u
 }
 
+eb_project_is_on_server() {
+    eb_reach_begin
+    [ -n "$eb_network" ] && { ! eb_reach "$eb_prefix" || [ "$eb_answering" != "$eb_nl" ]; }
+}
+
 # After a survey: keeps it for eb_project_damage.
 eb_project_keep_survey() {
-    local slot="$eb_project_slot" site
+    local slot="$eb_project_slot"
     if [ -s "$eb_notes/gone" ]; then
         LC_ALL=C grep -Fxv -f "$eb_notes/gone" "$eb_notes/found" >"$eb_notes/files.$slot" || [ $? = 1 ] || return
         rm -f -- "$eb_notes/found"
@@ -118,10 +136,7 @@ eb_project_keep_survey() {
         mv -f -- "$eb_notes/found" "$eb_notes/files.$slot" || return
     fi
     mv -f -- "$eb_notes/gone" "$eb_notes/absent.$slot" || return
-    # Short paths are quicker to look at, and nearly all are in the site, at lib/pythonX.Y/site-packages.
-    site=${eb_sites%%"$eb_nl"*}
-    LC_ALL=C awk -F '\t|//' -v "site=${site:+.${site#"$eb_prefix"}/}" '!seen[$2]++ {
-        below = index($2, site) == 1 ? substr($2, length(site) + 1) : "";
-        print site == "" ? $2 : below ~ /^[A-Za-z_]/ ? below : "../../../" $2
-    }' "$eb_notes/files.$slot" | tr '\n' '\000' >"$eb_notes/folders.$slot"
+    # A head start comes before the engine has asked whether a file server still answers.
+    if eb_project_is_on_server; then rm -f -- "$eb_notes/origin"; else eb_python_write origin "$eb_prefix$eb_nl$eb_project_origin"; fi
+    eb_project_short_paths <"$eb_notes/files.$slot" | LC_ALL=C awk -F // '!seen[$1]++ { print $1 }' | tr '\n' '\000' >"$eb_notes/folders.$slot"
 }
