@@ -53,7 +53,7 @@ eb_is_bsd() {
 
 # eb_enter: makes a new shell ready. Its parent may have set eb_uid, to spare a process. What root
 # creates must be usable by all.
-# shellcheck disable=SC2034 # the other scripts use eb_node
+# shellcheck disable=SC2034 # the other scripts use eb_node and eb_cksum
 eb_enter() {
     : "${eb_uid:=$(id -u)}"
     { read -r eb_node </proc/sys/kernel/hostname; } 2>/dev/null || eb_node=$(uname -n)
@@ -65,6 +65,8 @@ eb_enter() {
     *) PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin ;;
     esac
     export PATH
+    # Debian's BusyBox is built without it.
+    if eb_has cksum; then eb_cksum='cksum'; else eb_cksum='sha256sum'; fi
     cd "$HOME" 2>/dev/null || cd / || return
     [ "$eb_uid" != 0 ] || umask 022
 }

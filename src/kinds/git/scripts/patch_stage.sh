@@ -8,5 +8,5 @@ eb_patch_find_stage() {
     eb_stage=${PWD%/}/.envboot-patch
     [ ! -w . ] || return 0
     eb_state
-    eb_stage=$eb_dir/patch-$(pwd -P | cksum | tr ' ' -)
+    eb_stage=$eb_dir/patch-$(pwd -P | "$eb_cksum" | tr ' ' -)
 }

@@ -4,14 +4,14 @@
 # shellcheck disable=SC2034,SC2154 # shared with the scripts above and below
 
 # eb_activation_title PREFIX: sets eb_title to the first line that the activation's text must have.
-# A caller that has run `cksum` on a script may leave its line in eb_script_sum.
+# A caller that has run eb_cksum on a script may leave its line in eb_script_sum.
 eb_activation_title() {
     local sum=none prefix="$1" script
     set -- "$1"/etc/conda/activate.d/*.sh
     ! eb_adopted "$prefix" || [ -z "$eb_adopted_root" ] || set -- "$eb_adopted_root"/etc/conda/activate.d/*.sh "$@"
     for script; do
         [ -e "$script" ] || continue
-        case $#:${eb_script_sum-} in 1:*" $1") sum=$eb_script_sum ;; *) sum=$(cat -- "$@" 2>/dev/null | cksum) ;; esac
+        case $#:${eb_script_sum-} in 1:*" $1") sum=$eb_script_sum ;; *) sum=$(cat -- "$@" 2>/dev/null | "${eb_cksum:-cksum}") ;; esac
         break
     done
     eb_title="# envboot activation 1 ${sum%% *} $prefix"

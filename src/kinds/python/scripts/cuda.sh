@@ -54,7 +54,7 @@ eb_cuda_models() {
     local driver said sum=''
     eb_cuda_indexes
     driver=$(eb_cuda_kernel_driver)
-    [ -z "$driver" ] || sum=$(grep -hs '^Model:' /proc/driver/nvidia/gpus/*/information | sort -u | cksum)
+    [ -z "$driver" ] || sum=$(grep -hs '^Model:' /proc/driver/nvidia/gpus/*/information | sort -u | "$eb_cksum")
     eb_record_read gpu-models
     if [ -n "$sum" ] && [ "${eb_record%%:*}" = "$sum" ]; then
         printf 'driver %s\nmodels %s\n' "$driver" "${eb_record#*:}"

@@ -10,7 +10,7 @@ eb_pixi_state() {
 
 # Prints a comment with a digest of the project's scripts that the activation on stdin sources.
 eb_pixi_sourced() {
-    printf '# sourced %s\n' "$(eval "$(sed -n '/^\. .\{0,1\}\//s/^\./cat --/p')" 2>/dev/null </dev/null | cksum)"
+    printf '# sourced %s\n' "$(eval "$(sed -n '/^\. .\{0,1\}\//s/^\./cat --/p')" 2>/dev/null </dev/null | "$eb_cksum")"
 }
 
 eb_pixi_inputs() {

@@ -1,5 +1,6 @@
 # shellcheck shell=dash
 # needs: sha256
+# shellcheck disable=SC2154 # eb_cksum is set by common.sh
 
 # eb_python_source PATH EDITABLE: prints a digest of what a build reads: for an editable install,
 # only what is compiled or describes the package. What builds leave behind does not count.
@@ -13,8 +14,8 @@ eb_python_source() {
     [ -n "$editable" ] || set -- "$@" -o -name '*.py' -o -size -512 ! -name '*.so' ! -name '*.o' ! -name '*.log'
     if [ -d "$path" ]; then
         (cd -- "$path" && find . \( -name '.?*' -o -path ./build -o -path ./dist -o -path ./target -o -name '*.egg-info' \
-            -o -name __pycache__ -o -name site-packages -o -name node_modules \) -prune -o -type f \( "$@" \) -exec cksum {} +)
+            -o -name __pycache__ -o -name site-packages -o -name node_modules \) -prune -o -type f \( "$@" \) -exec "$eb_cksum" {} +)
     else
-        cksum <"$path"
+        "$eb_cksum" <"$path"
     fi 2>/dev/null | LC_ALL=C sort | eb_sha256_tool | cut -c 1-32
 }

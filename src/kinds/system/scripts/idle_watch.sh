@@ -34,7 +34,7 @@ eb_signs_of_use() {
         grep -lxE 'rsync|scp|sftp-server|tar|rclone' /proc/[0-9]*/comm | while read -r name; do
             grep char "${name%comm}io"
         done
-    } 2>/dev/null | cksum | cut -d ' ' -f 1
+    } 2>/dev/null | sha256sum | cut -d ' ' -f 1
 }
 
 # eb_gpu_is_busy BELOW: a GPU that gives no reading may be working. So may any other accelerator that a
