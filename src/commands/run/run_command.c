@@ -327,9 +327,9 @@ const CliCommand command_run = {
         "The command follows `--`. One word is shell text, and several are a program and its "
         "arguments. It runs on all hosts at once, as the user of the recipe's `sudo`, in the "
         "profile and in the environment of the last Python step. It goes on if the connection "
-        "drops or the terminal closes, and Ctrl-C stops all its processes. The exit status is 1 if "
-        "it fails on any host, and otherwise 3 if a host was not reached. With -H it needs no "
-        "recipe. A recipe in a folder above the current one is not used.\n\n"
+        "drops or the terminal closes, and Ctrl-C stops all its processes but daemons. The exit "
+        "status is 1 if it fails on any host, and otherwise 3 if a host was not reached. With -H "
+        "it needs no recipe. A recipe in a folder above the current one is not used.\n\n"
         "If the recipe has a `sync` step, it first sends your edits and updates an environment "
         "whose "
         "lock has changed. The command then starts in that step's `path`.",
