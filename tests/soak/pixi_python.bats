@@ -54,6 +54,20 @@ over_ssh() {
     assert_output_has 'torch 2.3.0'
 }
 
+@test "a project that was moved runs its own programs" {
+    local moved=$APP-moved/.pixi/envs/default
+    pixi_python_project "$(lent_environment python python=3.11 pip)" pip leaf==2.0
+    pixi_steps ''
+    applies changed
+    over_ssh "mv $APP $APP-moved"
+    APP=$APP-moved pixi_steps ''
+    applies changed
+    assert_equal "$(over_ssh 'run-leaf; python3-config --prefix; pydoc3 sys | grep -cx NAME')" "2.0"$'\n'"$moved"$'\n1'
+    run over_ssh "grep -rlIF $APP/ $moved/bin $moved/lib/pkgconfig"
+    assert_equal "$output" ''
+    applies ok
+}
+
 @test "pip adds packages beside the lock's, which are put back, and only prune removes the others" {
     local python wheel
     python=$(lent_environment python python=3.11 pip)

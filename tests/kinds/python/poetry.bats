@@ -39,6 +39,11 @@ wheels.publish(pathlib.Path("served/simple"), "leaf", "4.0")'
     over_ssh "rm $SITE/torch/version.py $SITE/torch/__init__.py"
     plan
     assert_output_has ' and 1 more, which have lost files'
+
+    over_ssh 'mv app moved'
+    sed -i 's|/app|/moved|' envboot.yaml
+    applies changed
+    assert_equal "$(over_ssh 'run-torch; run-leaf; train')" $'1.9.0+cu111\n2.0\ntraining'
 }
 
 @test "bad input names the cause and the remedy, and changes nothing" {

@@ -54,7 +54,7 @@ refused() {
     start app torch
     steps 'uv: {project: ~/app, extras: gpu, groups: docs}'
     assert_converges box nosudo "rm -r $SITE/leaf $SITE/leaf-2.0.dist-info" "rm $SITE/torch/version.py" "rm -r $SITE/numpy" \
-        "rm $PROJECT/.venv/bin/torchrun" "rm $TOOL" "rm -r $PROJECT/.venv"
+        "rm $PROJECT/.venv/bin/torchrun" "rm $TOOL" "rm $PROJECT/.venv/bin/python3" "rm -r $PROJECT/.venv"
     uv_agrees app --extra gpu --group docs
     on box 'cmp "$1/uv.lock" -' "$PROJECT" <app/uv.lock
     assert_equal "$(over_ssh 'cd app; uv run run-torch; run-torch; python -c "import numpy, torch.version"')" $'1.9.0+cu111\n1.9.0+cu111'
@@ -68,6 +68,10 @@ refused() {
     applies ok
     assert_silent over_ssh "$newer"
     over_ssh "rm $SITE/numpy/__init__.py"
+    applies changed
+    over_ssh "test -f $SITE/numpy/__init__.py"
+
+    over_ssh "rm $SITE/numpy/__init__.py; touch -d yesterday $SITE/numpy"
     applies changed
     over_ssh "test -f $SITE/numpy/__init__.py"
 
@@ -328,6 +332,29 @@ END
     applies changed
     assert_equal "$(over_ssh 'python -c "import backend; print(backend.__file__)"')" '/home/nosudo/two/e\x/backend.py'
     applies ok
+}
+
+@test "a project that was copied or moved runs its own programs, also on a host without cksum" {
+    start app
+    on box 'rm /usr/bin/cksum'
+    steps 'uv: ~/app'
+    applies changed
+    over_ssh 'uv pip install --quiet --directory app spare; cp -a app "a copy"'
+    steps 'uv: ~/a copy'
+    applies changed
+    [[ $(events warning .message) == *"made in $PROJECT/.venv"* ]] || fail_with_output 'expected a warning'
+    over_ssh 'rm -r app'
+    assert_equal "$(over_ssh 'run-leaf; python -c "import spare"')" 2.0
+    applies ok
+
+    over_ssh 'mv "a copy" moved'
+    steps 'uv: ~/moved'
+    applies changed
+    assert_equal "$(over_ssh run-leaf)" 2.0
+    uv_agrees moved
+    over_ssh 'echo "# a comment" >>moved/pyproject.toml'
+    applies ok
+    assert_silent events warning .message
 }
 
 @test "a bare host gets uv from a checked release, and Python from conda-forge" {

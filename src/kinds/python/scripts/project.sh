@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# needs: project_files python_enter tool_cache
+# needs: project_files project_moved python_enter tool_cache
 # The two calls of a project's tool: a check that leaves the environment alone, and the install.
 #
 # A tool's NAME.sh needs this script and NAME_state, and defines eb_NAME as `eb_project_run NAME "$@"`.
@@ -47,7 +47,8 @@ eb_project_run() {
 
 # The packages that tell which CUDA the environment is about to get.
 eb_project_coming() {
-    printf 'about to install: %s\n' "$(grep -E '^(torch|pytorch|cuda-version|cuda-toolkit|nvidia-cuda-runtime(-cu[0-9]+)?)==' | tr '\n' ' ')"
+    awk '/^(torch|pytorch|cuda-version|cuda-toolkit|nvidia-cuda-runtime(-cu[0-9]+)?)==/ { list = list " " $0 }
+        END { if (list) print "about to install:" list }'
 }
 
 # A project with no lock has that of envboot's solve only while the tool runs. The note `lent` says so.
@@ -133,17 +134,18 @@ eb_project_install() {
     eb_python_end project 0 "$eb_project_slot " "$key ${eb_project_inputs:-none} $(sed 's|.*/||' "$eb_notes/owned" | tr '\n' ' ')"
 }
 
-# No tool looks inside a package that it has installed, so those with files missing get a second round.
+# No tool looks inside a package that it has installed, so those that are damaged get a second round.
 eb_project_fill() {
     local damaged
     eb_python_enter "$eb_prefix"
     "eb_${eb_project_tool}_install" "$@" && eb_project_survey "$@" || return
-    damaged=$(eb_project_damaged)
+    damaged=$({ eb_project_damaged; eb_project_moved; } | sort -u)
     if [ -n "$damaged" ]; then
         printf '%s\n' "$damaged" | eb_project_forget
         cd -- "$eb_project" && "eb_${eb_project_tool}_install" "$@" && eb_project_survey "$@" || return
     fi
     [ -z "$eb_interrupted" ] || eb_project_remove_strays
+    [ ! -f pyvenv.cfg ] || [ -e bin/python3 ] || ln -sf python bin/python3 || return
     (cd -- "$eb_project" && eb_project_activate "$@") && eb_project_keep_survey
 }
 

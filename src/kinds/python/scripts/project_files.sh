@@ -118,7 +118,7 @@ eb_project_survey() {
 
 # After a survey: prints the entries that have lost a file. Some packages name files that they never had.
 eb_project_damaged() {
-    { cat -- "$eb_notes/absent.$eb_project_slot" 2>/dev/null; echo -; } | grep -Fxv -f - "$eb_notes/gone" | cut -f 1 | sort -u
+    { cat -- "$eb_notes/absent.$eb_project_slot" 2>/dev/null; echo -; } | grep -Fxv -f - "$eb_notes/gone" | cut -f 1
 }
 
 eb_project_is_on_server() {

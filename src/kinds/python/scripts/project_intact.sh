@@ -20,8 +20,8 @@ eb_project_intact() {
 }
 
 # Prints the folders that are newer than their list. Fails if one is gone. From 4.9 on, GNU find reads
-# the list itself, in a third less time.
+# the list itself, in a third less time, and also sees a folder whose date was set back.
 # shellcheck disable=SC2016,SC2094,SC2185 # for that shell, which only reads the note's time
 eb_project_newer() {
-    find -files0-from "$1" -prune -newer "$1" || exec xargs -0 /bin/sh -c 'exec find "$@" -prune -newer "$0"' "$1" <"$1"
+    find -files0-from "$1" -prune -cnewer "$1" || exec xargs -0 /bin/sh -c 'exec find "$@" -prune -newer "$0"' "$1" <"$1"
 } 2>/dev/null

@@ -41,7 +41,7 @@ eb_project_digest() {
 # The activation's script comes along, to spare eb_activation_title its processes.
 eb_project_sum() {
     printf 'input %s\n' "$@" >&3
-    exec cksum -- "$eb_project_pins" "$@" "$eb_project_script" 2>/dev/null
+    exec "$eb_cksum" -- "$eb_project_pins" "$@" "$eb_project_script" 2>/dev/null
 }
 
 # Takes the arguments of eb_project_open. Prints "KEY VALUE" lines, and among them those of
@@ -54,7 +54,7 @@ eb_project_state() {
     printf '%s %s\n' inputs "${eb_project_inputs:-unknown}" prefix "$2"
     [ -z "$eb_project_unlocked" ] || echo unlocked
     [ -x "$eb_project_link" ] && [ -s "$eb_project_script" ] && [ -e "$eb_notes/folders.$3" ] &&
-        { [ -x "$2/bin/python" ] || [ -d "$2/conda-meta" ]; } || echo incomplete
+        { { [ -x "$2/bin/python" ] && [ -x "$2/bin/python3" ]; } || [ -d "$2/conda-meta" ]; } || echo incomplete
     [ -z "$8" ] || [ ! -e "$eb_notes/listing" ] ||
         eb_python_listing | grep -Fxv -f "$eb_notes/listing" | sed -n '1s/^[a-z]* \([^ ]*\).*/extra \1/p'
     eb_python_layout "$2"
