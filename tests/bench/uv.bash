@@ -40,7 +40,7 @@ bench_uv_first() {
     expect_output ' 1 changed'
 }
 
-# bench_uv_idle TITLE PROJECT HOST: a row for a step that has nothing to do, and may start no uv.
+# bench_uv_idle TITLE PROJECT HOST RUNS: a row for a step that has nothing to do, and may start no uv.
 bench_uv_idle() {
     echo "steps: [file: {path: ~/motd, content: hello}, uv: ~/$2]" >with.yaml
     "$ENVBOOT" apply -q with.yaml -H "$3" >&2
@@ -48,7 +48,7 @@ bench_uv_idle() {
     over_ssh 'python -c "import part0.sub0.module0"'
     on box 'cd /usr/local/bin; mv uv uv.real; printf "#!/bin/sh\ntouch /tmp/started\n" >uv; chmod 755 uv' </dev/null
     rm -f idle.times idle-base.times
-    for _ in {1..101}; do sample_idle idle "$3" with.yaml; done
+    for _ in $(seq "$4"); do sample_idle idle "$3" with.yaml; done
     on box 'test ! -e /tmp/started; cd /usr/local/bin; mv uv.real uv' </dev/null
     judge idle idle-base 1.15
     row "$1" "$(duration idle-base)" "$(duration idle)" "$(ratio idle idle-base)" "$VERDICT"
@@ -66,16 +66,14 @@ bench_uv() {
     uv_send app
     uv_project small part0
     uv_send small
-    local host
+    local host side
     host=$(host_spec box nosudo)
     echo 'steps: [uv: ~/app]' >first.yaml
     echo 'steps: [file: {path: ~/motd, content: hello}]' >without.yaml
-    # Single runs vary by a fifth with the disk, so there are many, and neither side always goes first.
-    for _ in {1..12}; do
-        bench_uv_by_hand
-        bench_uv_first
-        bench_uv_first
-        bench_uv_by_hand
+    # Single runs vary by a fifth, so there are many. A fixed order could keep step with the kernel's
+    # periodic writing, which would then slow one side only.
+    for _ in {1..25}; do
+        for side in $(shuf -e by_hand first); do "bench_uv_$side"; done
     done
 
     heading 'Run' 'Baseline' 'With `uv`' 'Ratio' 'Target'
@@ -84,7 +82,7 @@ bench_uv() {
 
     progress 'uv projects with nothing to do'
     relay_start box --delay 25
-    bench_uv_idle 'Nothing to do, beside one `file` step, loopback' app "$host"
-    bench_uv_idle 'The same, 50 ms round trip' app "$(relay_spec box nosudo)"
-    bench_uv_idle 'The same with one wheel, loopback' small "$host"
+    bench_uv_idle 'Nothing to do, beside one `file` step, loopback' app "$host" 301
+    bench_uv_idle 'The same, 50 ms round trip' app "$(relay_spec box nosudo)" 31
+    bench_uv_idle 'The same with one wheel, loopback' small "$host" 301
 }
