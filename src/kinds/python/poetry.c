@@ -26,7 +26,7 @@ static const ProjectTool poetry = {
     .lock = "poetry.lock",
     .folder = ".venv",
     .least_version = "2.0",
-    .state = &(const FactType){&script_poetry_state, .read = fact_read_text},
+    .state = &(const FactType){&script_poetry_state, .is_slow = true, .read = fact_read_text},
     .script = &script_poetry,
     .helper = &script_poetry_hook,
     .options = install_options,

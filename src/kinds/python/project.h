@@ -108,6 +108,7 @@ typedef struct {
     const char *slot; /* the step's number among those that declare the environment */
     const char *key;  /* a digest of what the step asks for */
     StringList options;
+    const PairList *tools; /* as fact_project_tools gives them */
     LateCheck gpu;
 } ProjectRun;
 

@@ -3,6 +3,7 @@
 #include "envboot/files.h"
 #include "envboot/text.h"
 #include "project_state.h"
+#include "project_tools.h"
 #include "scripts.h"
 
 #include <string.h>
@@ -144,21 +145,61 @@ static const ProjectSpec *with_absolute_python(Planner *planner, const ProjectSp
 }
 
 /* Listing an environment takes as long as the rest of an idle step, so only one with work to do is
- * listed. The command that follows a refresh needs the list in any case. */
+ * listed. The command that follows a refresh needs the list in any case. Sets `reason` as
+ * project_reason_to_run does. */
 static int look_at_environment(Planner *planner, const ProjectRun *run, const ProjectState *state,
-                               Environment *environment)
+                               Environment *environment, const char **reason)
 {
-    Arena *arena = plan_arena(planner);
-    if (plan_context(planner)->is_refresh)
-        return plan_environment(planner, environment) < 0 || !state ? -1 : 0;
-    if (!state)
+    const StepContext *context = plan_context(planner);
+    if (!context->is_refresh) {
+        if (!state)
+            return -1;
+        environment->host = project_as_left(plan_arena(planner), environment, state);
+        if (*environment->host->prefix && environment->owner->uid == context->user->uid &&
+            !project_reason_to_run(planner, run, state))
+            return wait_on_environment(planner, environment);
+    }
+    if (plan_environment(planner, environment) < 0 || !state)
         return -1;
-    environment->host = project_as_left(arena, environment, state);
-    if (!*environment->host->prefix ||
-        environment->owner->uid != plan_context(planner)->user->uid ||
-        project_reason_to_run(planner, run, state))
-        return plan_environment(planner, environment);
-    return wait_on_environment(planner, environment);
+    *reason = project_reason_to_run(planner, run, state);
+    return 0;
+}
+
+static int plan_install(Planner *planner, ProjectRun *run, const ProjectState *state,
+                        const char *reason)
+{
+    static const PairList no_tools;
+    Arena *arena = plan_arena(planner);
+    const ProjectTool *tool = run->tool;
+    const ProjectSpec *spec = run->spec;
+    const PythonFact *host = run->environment->host;
+    if (python_has_flag(host, "read-only"))
+        return fail_read_only(planner, host);
+    const ProjectLock lock = {.path = path_join(arena, run->root, tool->lock),
+                              .project = spec->project,
+                              .extras = &spec->extras,
+                              .groups = &spec->groups,
+                              .environment = spec->environment,
+                              .args = &spec->args,
+                              .late = &run->gpu};
+    run->tools = plan_context(planner)->is_plan ? &no_tools : fact_project_tools(planner, tool);
+    if (plan_check_gpu(planner, run->environment, &lock) < 0 || !run->tools)
+        return -1;
+    if (pairs_find(&state->lines, "unlocked"))
+        plan_warning(planner,
+                     arena_printf(arena,
+                                  "Run `%s lock` in the project and commit %s, so that all hosts "
+                                  "get the same versions.",
+                                  tool->name, tool->lock),
+                     "%s has no %s, so %s chooses the versions on the host",
+                     path_as_shown(planner, run->root), tool->lock, tool->name);
+    plan_change(planner, "%s", reason);
+    if (!python_fact_exists(host))
+        plan_of(planner)->summary = "created";
+    plan_function(planner, project_run, run);
+    plan_leaves_unknown(planner, host->prefix);
+    plan_again(planner);
+    return 0;
 }
 
 int plan_project(Planner *planner, const ProjectTool *tool, const ProjectSpec *spec,
@@ -178,7 +219,8 @@ int plan_project(Planner *planner, const ProjectTool *tool, const ProjectSpec *s
                         .options = tool->options(arena, spec)};
     run->key = request_key(planner, run);
     const ProjectState *state = fact_project(planner, run);
-    const int found = look_at_environment(planner, run, state, environment);
+    const char *reason = NULL;
+    const int found = look_at_environment(planner, run, state, environment, &reason);
     /* Its questions travel with these. */
     if (!environment->host) {
         plan_activation(planner, environment);
@@ -190,33 +232,7 @@ int plan_project(Planner *planner, const ProjectTool *tool, const ProjectSpec *s
     if (found < 0 || waits_on_inputs(planner, run, state) ||
         expect_project(planner, run, &state->lines) < 0)
         return -1;
-    const char *reason = project_reason_to_run(planner, run, state);
     if (!reason)
         return plan_activation(planner, environment) < 0 ? -1 : 0;
-    if (python_has_flag(environment->host, "read-only"))
-        return fail_read_only(planner, environment->host);
-    const ProjectLock lock = {.path = path_join(arena, root, tool->lock),
-                              .project = spec->project,
-                              .extras = &spec->extras,
-                              .groups = &spec->groups,
-                              .environment = spec->environment,
-                              .args = &spec->args,
-                              .late = &run->gpu};
-    if (plan_check_gpu(planner, environment, &lock) < 0)
-        return -1;
-    if (pairs_find(&state->lines, "unlocked"))
-        plan_warning(planner,
-                     arena_printf(arena,
-                                  "Run `%s lock` in the project and commit %s, so that all hosts "
-                                  "get the same versions.",
-                                  tool->name, tool->lock),
-                     "%s has no %s, so %s chooses the versions on the host",
-                     path_as_shown(planner, root), tool->lock, tool->name);
-    plan_change(planner, "%s", reason);
-    if (!python_fact_exists(environment->host))
-        plan_of(planner)->summary = "created";
-    plan_function(planner, project_run, run);
-    plan_leaves_unknown(planner, environment->host->prefix);
-    plan_again(planner);
-    return 0;
+    return plan_install(planner, run, state, reason);
 }

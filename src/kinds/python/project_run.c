@@ -2,7 +2,7 @@
 #include "envboot/files.h"
 #include "envboot/text.h"
 #include "micromamba.h"
-#include "project.h"
+#include "project_tools.h"
 #include "scripts.h"
 
 #include <string.h>
@@ -89,7 +89,7 @@ static void name_cause(const Runner *runner, Error *error)
     }
 }
 
-/* `phase` is "check" or "install". */
+/* `phase` is "check", "install" or "both". */
 static int call_tool(Runner *runner, const char *phase, Error *error)
 {
     static const ProjectSign full_disk[] = {
@@ -165,36 +165,23 @@ static int add_python(Runner *runner, bool is_exact, Error *error)
     return 0;
 }
 
-/* Lists the tool's copies on the host as paths and versions: all of them, or the one at `path`. */
-static int list_tools(const Runner *runner, const char *path, PairList *tools, Error *error)
-{
-    Action action = {.script = &script_project_tools, .detached = true};
-    strings_push_all(runner->arena, &action.args, STRINGS(runner->run->tool->name, path));
-    Reply reply;
-    if (task_run(runner->task, &action, &reply, error) < 0)
-        return -1;
-    const StringList lines = text_split(runner->arena, reply.out.data ? reply.out.data : "", "\n");
-    list_each (line, &lines) {
-        char *rest = arena_strdup(runner->arena, after_prefix(*line, "found "));
-        const char *version = strsep(&rest, " ");
-        if (rest)
-            list_push(runner->arena, tools, {rest, version});
-    }
-    return 0;
-}
-
 enum {
     NEEDS_NEWER = 1
 };
 
-/* Checks the project with each copy, up to the first that is new enough. */
-static int check_with(Runner *runner, const char *path, Error *error)
+/* The GPU is judged between the check and the install, if the lock has not told enough. Otherwise
+ * one job does both. */
+static const char *first_phase(const ProjectRun *run)
+{
+    return run->gpu.gpus ? "check" : "both";
+}
+
+/* Runs the first phase with each copy, up to the first that is new enough. */
+static int start_with(Runner *runner, const PairList *tools, Error *error)
 {
     const char *least = runner->run->tool->least_version;
-    PairList tools = {0};
-    if (list_tools(runner, path, &tools, error) < 0)
-        return -1;
-    list_each (tool, &tools) {
+    const char *phase = first_phase(runner->run);
+    list_each (tool, tools) {
         if (strings_contain(&runner->tried, tool->value))
             continue;
         list_push(runner->arena, &runner->tried, tool->value);
@@ -205,12 +192,12 @@ static int check_with(Runner *runner, const char *path, Error *error)
             runner->said = arena_printf(runner->arena, "envboot needs %s or newer", least);
             continue;
         }
-        int result = call_tool(runner, "check", error);
+        int result = call_tool(runner, phase, error);
         /* The version that a tool names may be the newest release, or the only one that will do. */
         for (int attempt = 0; attempt < 2 && runner->failure == PROJECT_NO_PYTHON &&
                               add_python(runner, attempt == 1, error) == 0;
              attempt++)
-            result = call_tool(runner, "check", error);
+            result = call_tool(runner, phase, error);
         if (runner->failure != PROJECT_TOOL_TOO_OLD && runner->failure != PROJECT_TOOL_MISMATCH)
             return result;
     }
@@ -218,11 +205,15 @@ static int check_with(Runner *runner, const char *path, Error *error)
 }
 
 /* `path` is that of a tool that was just installed, or NULL if that failed. */
-static int check_with_new(Runner *runner, const char *path, Error *error)
+static int start_with_new(Runner *runner, const char *path, Error *error)
 {
     runner->has_installed = true;
-    if (path)
-        return check_with(runner, path, error);
+    if (path) {
+        PairList tools;
+        return task_project_tools(runner->task, runner->run->tool, path, &tools, error) < 0
+                   ? -1
+                   : start_with(runner, &tools, error);
+    }
     if (runner->version && error->category == ERROR_STEP) {
         runner->said =
             arena_printf(runner->arena, "%s; and another version could not be installed: %s",
@@ -232,16 +223,16 @@ static int check_with_new(Runner *runner, const char *path, Error *error)
     return -1;
 }
 
-static int check(Runner *runner, Error *error)
+static int start(Runner *runner, Error *error)
 {
     const ProjectRun *run = runner->run;
     const ProjectTool *tool = run->tool;
     Task *task = runner->task;
-    int result = check_with(runner, "", error);
+    int result = start_with(runner, run->tools, error);
     if (result == NEEDS_NEWER)
-        result = check_with_new(runner, install_tool(runner, error), error);
+        result = start_with_new(runner, install_tool(runner, error), error);
     if (result == NEEDS_NEWER && tool->program && !run->spec->installer)
-        result = check_with_new(runner, program_install_release(task, tool->program, error), error);
+        result = start_with_new(runner, program_install_release(task, tool->program, error), error);
     if (result != NEEDS_NEWER)
         return result;
     if (runner->version) {
@@ -255,10 +246,10 @@ static int check(Runner *runner, Error *error)
 /* Reads the check's line "about to install: NAME==VERSION...". */
 static PairList coming_packages(const Runner *runner)
 {
-    static const char start[] = "about to install:";
+    static const char label[] = "about to install:";
     Arena *arena = runner->arena;
-    const char *line = strstr(runner->output, start);
-    line = line ? line + strlen(start) : "";
+    const char *line = strstr(runner->output, label);
+    line = line ? line + strlen(label) : "";
     const StringList words = text_split(arena, arena_copy(arena, line, strcspn(line, "\n")), " ");
     PairList packages = {0};
     list_each (word, &words) {
@@ -279,12 +270,12 @@ int project_run(Task *task, const void *data, Error *error)
                      .output = "",
                      .python_bin = "",
                      .conda = run->environment->host->tool};
-    if (check(&runner, error) < 0)
+    if (start(&runner, error) < 0)
         return -1;
+    if (text_equal(first_phase(run), "both"))
+        return 0;
     const PairList coming = coming_packages(&runner);
-    if (task_check_gpu(task, &runner.run->gpu, &coming, error) < 0)
+    if (task_check_gpu(task, &run->gpu, &coming, error) < 0)
         return -1;
-    if (pairs_find(&coming, "torch"))
-        task_note(task, "torch %s", pairs_find(&coming, "torch"));
     return call_tool(&runner, "install", error);
 }

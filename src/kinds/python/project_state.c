@@ -1,4 +1,5 @@
 #include "project_state.h"
+#include "envboot/digest.h"
 #include "envboot/text.h"
 #include "scripts.h"
 
@@ -66,10 +67,13 @@ static const char *fact_damage(Planner *planner, const ProjectRun *run)
     static const FactType damage = {&script_project_damage, .is_slow = true,
                                     .read = fact_read_text};
     const StepContext *context = plan_context(planner);
-    return context->is_refresh ? ""
-                               : fact_ask(planner, &damage, NULL,
-                                          STRINGS(run->environment->which, run->slot,
-                                                  context->is_plan ? "plan" : "apply"));
+    if (context->is_refresh)
+        return "";
+    const char *prefix = run->environment->which;
+    const Sha256 digest = sha256_of(bytes_of(prefix));
+    return fact_ask(
+        planner, &damage, NULL,
+        STRINGS(prefix, digest.hex, run->root, run->slot, context->is_plan ? "plan" : "apply"));
 }
 
 const ProjectState *fact_project(Planner *planner, const ProjectRun *run)
@@ -89,7 +93,8 @@ const ProjectState *fact_project(Planner *planner, const ProjectRun *run)
         const char *key = strsep(&value, " ");
         list_push(arena, &state->lines, {key, value ? value : ""});
     }
-    const StringList entries = text_split(arena, damage, "\n");
+    state->is_moved = text_equal(damage, "moved\n");
+    const StringList entries = text_split(arena, state->is_moved ? "" : damage, "\n");
     list_each (entry, &entries)
         list_push(arena, &state->damaged, installed_entry(arena, *entry));
     return state;
@@ -112,6 +117,8 @@ static const char *reason_in_packages(Arena *arena, const PythonFact *host, cons
     if (state->damaged.count)
         return arena_printf(arena, "repair %s%s, which %s", state->damaged.items[0].name, others,
                             *others ? "have lost files" : "has lost a file");
+    if (state->is_moved)
+        return "correct the programs that were copied from another environment";
     const char *extra = pairs_find(&state->lines, "extra");
     if (extra)
         return arena_printf(arena, "remove what the lock does not have, such as %s",

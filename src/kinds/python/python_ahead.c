@@ -6,9 +6,8 @@
 #include "envboot/prefetch.h"
 #include "envboot/text.h"
 #include "micromamba.h"
+#include "project_tools.h"
 #include "scripts.h"
-
-#include <string.h>
 
 /* The first two arguments of each script. */
 enum {
@@ -86,17 +85,14 @@ int prefetch_conda(Planner *planner, const void *spec)
 /* The host's first copy of the tool that is new enough, or "". */
 static const char *fact_tool(Planner *planner, const ProjectTool *tool)
 {
-    static const FactType tools = {&script_project_tools, .in_environment = true,
-                                   .read = fact_read_text};
-    const char *listed = fact_ask(planner, &tools, NULL, STRINGS(tool->name, ""));
-    const StringList lines = text_split(plan_arena(planner), listed ? listed : "", "\n");
-    list_each (line, &lines) {
-        char *path = arena_strdup(plan_arena(planner), after_prefix(*line, "found "));
-        const char *version = strsep(&path, " ");
-        if (path && conda_version_compare(version, tool->least_version) >= 0)
-            return path;
+    const PairList *copies = fact_project_tools(planner, tool);
+    if (!copies)
+        return NULL;
+    list_each (copy, copies) {
+        if (conda_version_compare(copy->value, tool->least_version) >= 0)
+            return copy->name;
     }
-    return listed ? "" : NULL;
+    return "";
 }
 
 /* The lock has the digest of each package. */

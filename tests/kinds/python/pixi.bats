@@ -97,7 +97,7 @@ refused() {
     over_ssh "sed -i 's/^platforms.*/platforms = [{platform = \"linux-64\", cuda = \"12\"}]/' app/pixi.toml"
     refused "requires pixi '>=0.71'" 'Install a newer pixi'
     over_ssh 'echo "[" >app/pixi.toml'
-    refused 'pixi failed: ' 'whole message is above'
+    refused 'pixi failed: ' 'Correct what pixi names'
 
     uv_send app
     applies ok

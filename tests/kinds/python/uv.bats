@@ -355,6 +355,14 @@ END
     over_ssh 'echo "# a comment" >>moved/pyproject.toml'
     applies ok
     assert_silent events warning .message
+
+    # A copy from another computer, on top of the environment.
+    over_ssh 'mkdir laptop; cp moved/pyproject.toml moved/uv.lock laptop; cd laptop; uv sync --quiet --frozen
+        cd; cp -a --remove-destination laptop/.venv moved; rm -r laptop; ! run-leaf'
+    applies changed
+    assert_equal "$(over_ssh run-leaf)" 2.0
+    uv_agrees moved
+    applies ok
 }
 
 @test "a bare host gets uv from a checked release, and Python from conda-forge" {
@@ -383,10 +391,13 @@ END
 
 @test "the host's own uv is used if it is new enough, whatever its variables say" {
     start leaf
-    on box 'printf "#!/bin/sh\necho uv 0.4.0\n" >/usr/local/bin/uv; chmod 755 /usr/local/bin/uv
+    on box 'printf "#!/bin/sh\ntouch /tmp/started\necho uv 0.4.0\n" >/usr/local/bin/uv; chmod 755 /usr/local/bin/uv
         printf "%s\n" "UV_DEFAULT_INDEX=$1/mirror" UV_PROJECT_ENVIRONMENT=/tmp/elsewhere UV_FROZEN=1 >>/etc/environment' "$HTTP_URL"
     on box -u nosudo 'mkdir -p .local/bin; cat >.local/bin/uv; chmod 755 .local/bin/uv' <"$UV"
     steps 'uv: ~/app'
+    plan
+    assert_summary changed=1
+    on box 'test ! -e /tmp/started'
     applies changed
     assert_equal "$(over_ssh 'run-leaf; readlink "$(command -v uv)"; echo "$UV_FROZEN"')" $'2.0\n/home/nosudo/.local/bin/uv\n1'
     over_ssh "test ! -e $TOOL && test ! -e /tmp/elsewhere"

@@ -1,5 +1,6 @@
 # shellcheck shell=dash
-# needs: activation
+# needs: activation activation_state
+# shellcheck disable=SC2154 # set by the scripts above
 
 # eb_activate user|system PREFIX: makes the environment the default one; with no PREFIX, none is.
 eb_activate() {
@@ -11,9 +12,16 @@ eb_activate() {
     elif [ -z "$2" ]; then
         rm -f -- "$base.sh" "$base.fish"
     else
-        eb_activate_write "$base.fish" "$mode" eb_activation fish "$2"
-        eb_activate_write "$base.sh" "$mode" eb_activation sh "$2"
+        eb_activate_write "$base.fish" "$mode" eb_activate_text fish "$2"
+        eb_activate_write "$base.sh" "$mode" eb_activate_text sh "$2"
     fi
+}
+
+# As eb_activation, below the line that tells a later run whether the text is current.
+eb_activate_text() {
+    eb_activation_title "$2"
+    printf '%s\n' "$eb_title"
+    eb_activation "$@"
 }
 
 # eb_activate_write PATH MODE COMMAND...: a shell that starts meanwhile reads a whole file.
@@ -32,7 +40,7 @@ eb_activate_system() {
         [ ! "$program" -ef "$shim" ] || { [ -n "$1" ] && [ -x "$1/bin/${program##*/}" ]; } || rm -f -- "$program"
     done
     [ -n "$1" ] || { rm -f -- "$hook" "$shim" /etc/envboot/python.sh && return; }
-    eb_activate_write /etc/envboot/python.sh 644 eb_activation sh "$1"
+    eb_activate_write /etc/envboot/python.sh 644 eb_activate_text sh "$1"
     eb_activate_write "$hook" 644 echo 'if [ -r /etc/envboot/python.sh ]; then . /etc/envboot/python.sh; fi'
     eb_activate_write "$shim" 755 printf '%s\n' '#!/bin/sh' '. /etc/envboot/python.sh' 'exec "$ENVBOOT_ENV/bin/${0##*/}" "$@"'
     mkdir -p /usr/local/bin

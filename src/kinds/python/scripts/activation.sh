@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# needs: activation_state
+# needs: adopted
 # An environment's activation as static text. A real `conda activate` is slow, and some packages'
 # scripts die under dash or `set -u`, so those run once, here, in a bash of their own.
 # shellcheck disable=SC2016,SC2154 # this prints shell text; the scripts above set variables
@@ -67,8 +67,6 @@ eb_activation() {
     local format='export %s=%s\n' line name names='' paths='' lists=' PATH CPATH LIBRARY_PATH LD_LIBRARY_PATH PYTHONPATH '
     local if_set='[ -z "${%s+set}" ] ||'
     [ "$1" = sh ] || format='set -gx %s %s\n' if_set='not set -q %s; or'
-    eb_activation_title "$2"
-    printf '%s\n' "$eb_title"
     "eb_activation_start_$1"
     # shellcheck disable=SC2059
     eb_activation_variables "$2" | {

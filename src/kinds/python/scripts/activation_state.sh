@@ -11,7 +11,7 @@ eb_activation_title() {
     ! eb_adopted "$prefix" || [ -z "$eb_adopted_root" ] || set -- "$eb_adopted_root"/etc/conda/activate.d/*.sh "$@"
     for script; do
         [ -e "$script" ] || continue
-        case $#:${eb_script_sum-} in 1:*" $1") sum=$eb_script_sum ;; *) sum=$(cat -- "$@" 2>/dev/null | "${eb_cksum:-cksum}") ;; esac
+        case $#:${eb_script_sum-} in 1:*" $1") sum=$eb_script_sum ;; *) sum=$(cat -- "$@" 2>/dev/null | "$eb_cksum") ;; esac
         break
     done
     eb_title="# envboot activation 1 ${sum%% *} $prefix"

@@ -54,7 +54,7 @@ eb_pixi_fail() {
             "If the host itself trusts it, give the step \`env: {PIXI_TLS_ROOT_CERTS: system}\`."
         ;;
     esac
-    eb_fail "pixi failed${reason:+: $reason}" "pixi's whole message is above."
+    eb_fail "pixi failed${reason:+: $reason}" "Correct what pixi names, and apply again. With -v, you see all that it prints."
 }
 
 # Sets eb_pixi_info to "KEY VALUE" lines: driver, cache_dir, each name of an environment, and the

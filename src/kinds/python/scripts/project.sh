@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # needs: project_files project_moved python_enter tool_cache
-# The two calls of a project's tool: a check that leaves the environment alone, and the install.
+# The two phases of a project's tool: a check that leaves the environment alone, and the install.
 #
 # A tool's NAME.sh needs this script and NAME_state, and defines eb_NAME as `eb_project_run NAME "$@"`.
 # It also defines these functions. They run in the project's folder, get the step's options as their
@@ -20,9 +20,9 @@
 #   eb_NAME_caches      Only for a tool whose packages are fetched ahead: prints its cache's directory.
 # shellcheck disable=SC2034,SC2154 # shared with the scripts above and below
 
-# eb_project_run NAME (the eight more of eb_project_open) check|install PROGRAM KEY PYTHON_BIN UPDATE CHANGED OPTION...
+# eb_project_run NAME (the eight more of eb_project_open) check|install|both PROGRAM KEY PYTHON_BIN UPDATE CHANGED OPTION...
 eb_project_run() {
-    local phase="${10}" key="${12}" update="${14}" changed="${15}" status
+    local phase="${10}" key="${12}" update="${14}" changed="${15}"
     eb_project_open "$@"
     eb_project_program=${11}
     [ -z "${13}" ] || PATH=$PATH:${13}
@@ -30,25 +30,38 @@ eb_project_run() {
     eb_state_make "${eb_notes#"$eb_dir"/}"
     cd -- "$eb_project" || exit
     eb_project_take_lock
-    if [ "$phase" = check ]; then
+    if [ "$phase" != install ]; then
         [ -z "$update" ] || rm -f -- "$eb_notes/solved"
         eb_project_clear_remains
-        eb_tool_cache_take "eb_${eb_project_tool}_caches"
-        eb_project_lend_lock && eb_project_solve "$@" && "eb_${eb_project_tool}_check" "$@"
-    else
-        eb_python_write places "$(cd -P -- "$eb_project_root" && pwd && "eb_${eb_project_tool}_locals")"
-        eb_project_digest places >/dev/null
-        eb_project_lend_lock && (eb_project_install "$@")
+        eb_project_with_lock eb_project_check "$@" || return
     fi
+    [ "$phase" = check ] || eb_project_with_lock eb_project_install "$@"
+}
+
+# Runs a phase in a subshell, so that the next one does not get its variables.
+eb_project_with_lock() {
+    local status
+    eb_project_lend_lock && ("$@")
     status=$?
     eb_project_take_lock
     return "$status"
 }
 
+eb_project_check() {
+    eb_tool_cache_take "eb_${eb_project_tool}_caches"
+    eb_project_solve "$@" && "eb_${eb_project_tool}_check" "$@"
+}
+
 # The packages that tell which CUDA the environment is about to get.
 eb_project_coming() {
-    awk '/^(torch|pytorch|cuda-version|cuda-toolkit|nvidia-cuda-runtime(-cu[0-9]+)?)==/ { list = list " " $0 }
-        END { if (list) print "about to install:" list }'
+    local package list=''
+    grep -E '^(torch|pytorch|cuda-version|cuda-toolkit|nvidia-cuda-runtime(-cu[0-9]+)?)==' | {
+        while read -r package _; do
+            [ "${package%%==*}" != torch ] || eb_note "torch ${package#*==}"
+            list="$list $package"
+        done
+        [ -z "$list" ] || echo "about to install:$list"
+    }
 }
 
 # A project with no lock has that of envboot's solve only while the tool runs. The note `lent` says so.
@@ -60,7 +73,7 @@ eb_project_lend_lock() {
 
 eb_project_take_lock() {
     [ -z "$eb_project_unlocked" ] || rm -f -- "$eb_project_lock"
-    rm -f -- "$eb_notes/lent"
+    [ ! -e "$eb_notes/lent" ] || rm -f -- "$eb_notes/lent"
 }
 
 eb_project_solve() {
@@ -117,6 +130,8 @@ eb_project_take_back() {
 
 eb_project_install() {
     local status
+    eb_python_write places "$(cd -P -- "$eb_project_root" && pwd && "eb_${eb_project_tool}_locals")"
+    eb_project_digest places >/dev/null
     [ -s "$eb_notes/torch" ] || eb_python_write torch "$(eb_python_torch)"
     eb_python_begin project
     eb_project_save && (eb_project_fill "$@")
@@ -139,9 +154,9 @@ eb_project_fill() {
     local damaged
     eb_python_enter "$eb_prefix"
     "eb_${eb_project_tool}_install" "$@" && eb_project_survey "$@" || return
-    damaged=$({ eb_project_damaged; eb_project_moved; } | sort -u)
+    damaged=$(eb_project_damaged; eb_project_moved)
     if [ -n "$damaged" ]; then
-        printf '%s\n' "$damaged" | eb_project_forget
+        printf '%s\n' "$damaged" | sort -u | eb_project_forget
         cd -- "$eb_project" && "eb_${eb_project_tool}_install" "$@" && eb_project_survey "$@" || return
     fi
     [ -z "$eb_interrupted" ] || eb_project_remove_strays

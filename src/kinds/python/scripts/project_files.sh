@@ -103,21 +103,28 @@ eb_project_survey() {
     unasked=$("eb_${eb_project_tool}_unasked" "$@")
     case $unasked in '*'*) eb_project_is_exact=1 ;; esac
     cd -- "$eb_prefix" || return
-    eb_project_origin=${eb_sites:-$eb_prefix} && eb_project_origin=${eb_project_origin%%"$eb_nl"*}
+    eb_project_find_origin
     eb_project_records | awk -v "unasked= $(printf %s "$unasked" | tr '\nA-Z._' ' a-z--') " '{
         name = tolower($0); sub(/.*\//, "", name); sub(/-.*/, "", name); gsub(/[._]/, "-", name);
         if (/\.json$/ || !index(unasked, " " name " ")) print
-    }' >"$eb_notes/owned" && eb_project_files <"$eb_notes/owned" >"$eb_notes/found" || return
-    # As a rule all are there, which ls tells sooner.
-    if eb_project_short_paths <"$eb_notes/found" | tr '\n' '\000' | (cd -- "$eb_project_origin" && exec xargs -0 -P 4 ls -fd) >/dev/null 2>&1; then
+    }' >"$eb_notes/owned" || return
+    if [ -z "$(eb_project_list_and_look)" ]; then
         : >"$eb_notes/gone"
     else
-        eb_project_missing <"$eb_notes/found" >"$eb_notes/gone"
+        eb_project_files <"$eb_notes/owned" >"$eb_notes/found" && eb_project_missing <"$eb_notes/found" >"$eb_notes/gone"
     fi
 }
 
+# As a rule all files are there, which ls can tell while the note `found` is being written. Prints
+# something if one is gone, or if anything else fails.
+eb_project_list_and_look() {
+    { eb_project_files <"$eb_notes/owned" || echo failed >&4; } | { tee -- "$eb_notes/found" || echo failed >&4; } |
+        eb_project_short_paths | tr '\n' '\000' | (cd -- "$eb_project_origin" && exec xargs -0 -P 4 ls -fd) || echo failed >&4
+} 4>&1 >/dev/null 2>&1
+
 # After a survey: prints the entries that have lost a file. Some packages name files that they never had.
 eb_project_damaged() {
+    [ -s "$eb_notes/gone" ] || return 0
     { cat -- "$eb_notes/absent.$eb_project_slot" 2>/dev/null; echo -; } | grep -Fxv -f - "$eb_notes/gone" | cut -f 1
 }
 
