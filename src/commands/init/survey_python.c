@@ -162,6 +162,9 @@ static void have_lock_sent(const ProjectReader *reader, const char *lock)
         top = path_parent(arena, top);
     survey->top_name = plain_name(arena, path_name(top));
     survey->subfolder = reader->directory + strlen(top) + !ends_with(top, "/");
+    note_finding(reader, "workspace",
+                 "synced whole, so `envboot run` starts in its root unless you add `--cwd %s`",
+                 survey->subfolder);
 }
 
 static void survey_managed(PythonProject *project)

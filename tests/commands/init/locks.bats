@@ -1,4 +1,5 @@
 # What `envboot init` makes of the projects of uv, pixi and Poetry.
+# shellcheck disable=SC2016 # Backquotes in messages.
 load ../../lab/lab
 load init
 
@@ -99,6 +100,7 @@ END
     assert_steps '{"uv":{"project":"~/my-project/member","python":3.12}}'
     assert_equal "$(written_steps | head -n 1)" '{"sync":{"path":"~/my-project","source":"..","outputs":["/member/out/","wandb/"]}}'
     assert_output_has 'torch:      from ../uv.lock'
+    assert_output_has 'starts in its root unless you add `--cwd member`'
     printf 'version = 1\n<<<<<<< HEAD\n' >uv.lock
     printf '[project]\nname = app\n' >pyproject.toml
     assert_steps '{"uv":{"project":"~/member","python":3.12}}'
