@@ -20,6 +20,8 @@ const char *input_on_host(const char *input);
  * from the host or from secrets are stand-ins (errors about such fields are dropped), and again
  * on each host. */
 typedef struct Check Check;
+/* Stands for the login user's home until the host has named it. With a name after it, another's. */
+#define SOME_HOME "/~"
 
 struct Script;
 

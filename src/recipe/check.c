@@ -99,10 +99,10 @@ const char *check_path(Check *check, const char *path)
 void check_head_start(Check *check, const Script *test, const Script *script, const char *path)
 {
     const Scope *scope = check->expander.scope;
-    if (!scope->usage || scope->usage->head_start || !text_equal(check->home, "/~"))
+    if (!scope->usage || scope->usage->head_start || !text_equal(check->home, SOME_HOME))
         return;
     Arena *arena = scope->recipe->arena;
-    const char *in_home = after_prefix(path, "/~/");
+    const char *in_home = after_prefix(path, SOME_HOME "/");
     const HeadStart head_start = {test, script, arena_strdup(arena, in_home ? in_home : path)};
     scope->usage->head_start = arena_clone(arena, &head_start);
 }

@@ -110,7 +110,7 @@ static void check_step(Validation *validation, Section *section, Step *step, con
     StepOptions options;
     decode_step_options(&check, step, &options);
     if (options.sudo)
-        check.home = check.base = arena_printf(&scratch, "/~%s", options.sudo);
+        check.home = check.base = arena_printf(&scratch, SOME_HOME "%s", options.sudo);
     if (options.sudo && may_run && !strings_contain(&section->sudo_users, options.sudo))
         list_push(recipe->arena, &section->sudo_users, arena_strdup(recipe->arena, options.sudo));
     if (may_run)

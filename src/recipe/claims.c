@@ -54,7 +54,7 @@ static const char *fight_text(Check *check, const Claim *rival, const char *path
                         "this step and the one at %s fight over %s: each undoes the other, so "
                         "every run would report a change",
                         position_text(check_arena(check), rival->at),
-                        starts_with(path, "/~") ? path + 1 : path);
+                        starts_with(path, SOME_HOME) ? path + 1 : path);
 }
 
 static void warn_of_rival(Check *check, const Claim *rival, const char *path)

@@ -240,7 +240,7 @@ static int add_remote(StepDigest *digest, const Recipe *recipe, const HostScope 
         return 0;
     StepReader reader = {digest->arena, recipe, step, host, false};
     remote.step = step;
-    remote.spec = step_read_spec(&reader, "/~", "/~", digest->error);
+    remote.spec = step_read_spec(&reader, SOME_HOME, SOME_HOME, digest->error);
     list_push(digest->arena, &digest->contents->remotes, remote);
     return remote.spec ? 0 : -1;
 }

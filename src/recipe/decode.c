@@ -8,8 +8,8 @@
 Check check_start(Arena *arena, const Scope *scope, Diagnostics *diagnostics)
 {
     return (Check){.expander = {.arena = arena, .scope = scope, .diagnostics = diagnostics},
-                   .home = "/~",
-                   .base = "/~"};
+                   .home = SOME_HOME,
+                   .base = SOME_HOME};
 }
 
 StringList field_names(Arena *arena, const Field *fields)

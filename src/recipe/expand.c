@@ -245,7 +245,7 @@ int add_host_value(Walk *walk, const Reference *reference, const char *name, Buf
     if (unusable)
         return refuse(walk, reference, unusable->hint, "%s", unusable->message);
     if (!scope->host->facts)
-        return stand_in(walk, text_equal(name, "home") ? "/~" : reference->name, out);
+        return stand_in(walk, text_equal(name, "home") ? SOME_HOME : reference->name, out);
     const char *found = pairs_find(&scope->host->facts->values, name);
     buffer_add_text(out, found ? found : pairs_find(&values, name));
     return 0;

@@ -80,7 +80,7 @@ static void check(Check *check, const void *data)
         check_error(check, "keys", error.hint, "%s", error.message);
 
     const char *home =
-        spec->user ? arena_printf(arena, "/~%s", spec->user) : check_path(check, "~");
+        spec->user ? arena_printf(arena, SOME_HOME "%s", spec->user) : check_path(check, "~");
     list_each (line, &lines) {
         const char *path = path_join(arena, home, ".ssh/authorized_keys");
         const char *key = public_key_text(arena, &line->key);

@@ -94,7 +94,7 @@ int warn_of_strict_modes(Planner *planner, const char *file)
         const PathFact *found = fact_path(planner, path);
         const bool is_last = text_is_any(path, home, "/");
         if (found && found->link_target && !is_last) {
-            path = path_resolve(arena, found->link_target, path_parent(arena, path), "/~");
+            path = path_resolve(arena, found->link_target, path_parent(arena, path), SOME_HOME);
             links++;
             continue;
         }

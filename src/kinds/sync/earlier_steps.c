@@ -19,7 +19,7 @@ static const char *place_of(Planner *planner, const Step *step)
     StepOptions options;
     step_read_options(&reader, &options, &ignored);
     const char *user = options.sudo ? options.sudo : context->host->login.name;
-    const char *home = text_equal(user, context->user->name) ? context->user->home : "/~";
+    const char *home = text_equal(user, context->user->name) ? context->user->home : SOME_HOME;
     const void *spec = step_read_spec_without_secrets(&reader, home, home, &ignored);
     return spec ? step->kind->place(reader.arena, spec, home) : NULL;
 }
