@@ -140,3 +140,21 @@ END
     applies changed
     assert_equal "$(over_ssh 'cat builds')" $'1.9.0+cu111\n2.3.0'
 }
+
+@test "a torch that was copied over the lock's is replaced, and a package that the index has lost is named" {
+    poetry_host_start
+    poetry_project app leaf
+    uv_send app
+    poetry_step 'extras: gpu'
+    applies changed
+    on box -u nosudo 'cat >torch.zip; rm -r "$1/torch"; python3 -m zipfile -e torch.zip "$1"' \
+        /home/nosudo/app/.venv/lib/python3.11/site-packages <served/simple/torch/torch-2.3.0-py3-none-any.whl
+    applies changed
+    assert_equal "$(over_ssh 'run-torch; cd app/.venv/lib/*/site-packages; echo torch-*')" $'1.9.0+cu111\ntorch-1.9.0+cu111.dist-info'
+    poetry_agrees app --extras gpu
+    applies ok
+
+    over_ssh 'rm -r app/.venv .cache/pypoetry'
+    rm -r served/simple/leaf
+    poetry_refused 'Poetry cannot install leaf (2.0): its index has no file' 'run `poetry update leaf`'
+}

@@ -129,8 +129,8 @@ static int expect_project(Planner *planner, const ProjectRun *run, const PairLis
     if (*host->layout && !text_equal(host->layout, layout) &&
         (python_fact_exists(host) || !python_receipt(host, "pending project")))
         return plan_fail(planner, "Move it away: envboot does not delete it.",
-                         "%s exists, but is not an environment that %s can use", host->prefix,
-                         tool->name);
+                         "%s is not an environment that %s can use: it has no %s", host->prefix,
+                         tool->name, text_equal(layout, "venv") ? "pyvenv.cfg" : "conda-meta");
     return 0;
 }
 

@@ -92,8 +92,10 @@ static void name_cause(const Runner *runner, Error *error)
 /* `phase` is "check", "install" or "both". */
 static int call_tool(Runner *runner, const char *phase, Error *error)
 {
-    static const ProjectSign full_disk[] = {
-        {"No space left on device", PROJECT_FULL_DISK}, {"uota exceeded", PROJECT_FULL_DISK}, {0}};
+    static const ProjectSign full_disk[] = {{"No space left on device", PROJECT_FULL_DISK},
+                                            {"uota exceeded", PROJECT_FULL_DISK},
+                                            {"[envboot: the disk was full", PROJECT_FULL_DISK},
+                                            {0}};
     const ProjectRun *run = runner->run;
     Arena *arena = runner->arena;
     Action action = {.script = run->tool->script,

@@ -93,8 +93,8 @@ const ProjectState *fact_project(Planner *planner, const ProjectRun *run)
         const char *key = strsep(&value, " ");
         list_push(arena, &state->lines, {key, value ? value : ""});
     }
-    state->is_moved = text_equal(damage, "moved\n");
-    const StringList entries = text_split(arena, state->is_moved ? "" : damage, "\n");
+    state->has_copies = text_equal(damage, "copied\n");
+    const StringList entries = text_split(arena, state->has_copies ? "" : damage, "\n");
     list_each (entry, &entries)
         list_push(arena, &state->damaged, installed_entry(arena, *entry));
     return state;
@@ -117,8 +117,8 @@ static const char *reason_in_packages(Arena *arena, const PythonFact *host, cons
     if (state->damaged.count)
         return arena_printf(arena, "repair %s%s, which %s", state->damaged.items[0].name, others,
                             *others ? "have lost files" : "has lost a file");
-    if (state->is_moved)
-        return "correct the programs that were copied from another environment";
+    if (state->has_copies)
+        return "replace what was copied from another environment";
     const char *extra = pairs_find(&state->lines, "extra");
     if (extra)
         return arena_printf(arena, "remove what the lock does not have, such as %s",

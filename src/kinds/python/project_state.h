@@ -8,7 +8,7 @@ typedef struct {
     /* The environment without its packages. Its prefix is "" if the project is not there. */
     const PythonFact *summary;
     InstalledList damaged; /* the packages that have lost files */
-    bool is_moved;         /* their programs start the Python of another copy */
+    bool has_copies;       /* some have files of another environment */
 } ProjectState;
 
 const ProjectState *fact_project(Planner *planner, const ProjectRun *run);

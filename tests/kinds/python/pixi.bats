@@ -49,6 +49,11 @@ start() {
         "$PROJECT/data, it's in $PREFIX"$'\n1.0'
     assert_idle "$TOOL"
 
+    # The record of another version, as a copy leaves it.
+    over_ssh "cd $PREFIX/conda-meta; sed '/\"version\"/s/1\.0/0.5/; s/tool-1\.0/tool-0.5/g' tool-1.0-first.json >tool-0.5-first.json"
+    applies changed
+    assert_equal "$(conda_packages "$PREFIX"; over_ssh "cat $PREFIX/share/tool/version")" $'base-1.0-first tool-1.0-first\n1.0'
+
     over_ssh 'echo "export DATA=/data" >app/settings.sh'
     applies changed
     assert_equal "$(over_ssh 'echo "$DATA"; pixi run printenv DATA')" $'/data\n/data'
@@ -128,12 +133,13 @@ refused() {
     apply
     assert_status 1
     # As if the kill had come a little earlier.
-    over_ssh "rm $PREFIX/share/base/version; truncate -s 100 $PREFIX/conda-meta/tool-2.0-first.json"
+    over_ssh "rm $PREFIX/share/base/version; truncate -s 100 $PREFIX/conda-meta/tool-2.0-first.json; : >app/.pixi/.gitignore"
     plan
     assert_output_has 'repair an install that did not finish'
     applies changed
     assert_equal "$(over_ssh "ls app/.pixi/envs; cd $PREFIX/share; echo */*; cat */version")" \
         $'default\nbase/2.0 base/version tool/2.0 tool/version\n2.02.0'
+    over_ssh 'test -s app/.pixi/.gitignore'
     applies ok
 }
 

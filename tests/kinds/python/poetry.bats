@@ -55,6 +55,8 @@ wheels.publish(pathlib.Path("served/simple"), "leaf", "4.0")'
     poetry_step 'extras: all'
     poetry_refused '`cpu` and `gpu` exclude each other' 'Name only one'
     poetry_step 'extras: gpu'
+    rm served/simple/leaf/*.whl
+    poetry_refused 'Poetry cannot install leaf: 404 Client Error' 'run `poetry update leaf`'
     over_ssh 'sed -i "s/\"leaf\",/\"spare\",/" app/pyproject.toml'
     poetry_refused 'poetry.lock is stale' 'Run `poetry lock`'
 }

@@ -84,6 +84,15 @@ refused() {
     applies changed
     over_ssh "test -f $SITE/numpy/__init__.py"
 
+    # A copy leaves both versions' records. The user's own packages are not the lock's business.
+    over_ssh "uv pip install --quiet --directory app --target ~/other torch==2.3.0 spare; cp -R --remove-destination other/torch* $SITE"
+    applies changed
+    assert_equal "$(over_ssh run-torch)" 1.9.0+cu111
+    uv_agrees app --extra gpu --group docs
+    over_ssh "cp -R other/spare* $SITE; cp -R other/spare-1.0.dist-info $SITE/spare-0.9.dist-info"
+    applies ok
+    over_ssh "rm -r $SITE/spare-0.9.dist-info $SITE/spare-1.0.dist-info $SITE/spare"
+
     over_ssh 'cd app; uv pip install --quiet leaf==1.0 spare'
     applies changed
     assert_equal "$(over_ssh 'run-leaf; run-spare')" $'2.0\n1.0'
@@ -220,6 +229,7 @@ wheels.publish(pathlib.Path("served/simple"), "other", "1.0")'
 [ "\$2" = --frozen ] || exit 0
 rm -r $SITE/leaf-1.0.dist-info $SITE/other-1.0.dist-info/INSTALLER $SITE/other-1.0.dist-info/RECORD
 : >$SITE/other/__init__.py.part && mv $SITE/other/__init__.py.part $SITE/other/__init__.py
+: >$SITE/other/.tmpA1b2C3
 kill -9 0
 END
     apply
@@ -229,7 +239,7 @@ END
     assert_output_has 'repair an install that did not finish'
     applies changed
     assert_equal "$(over_ssh 'run-other; ls -A app')" $'1.0\n.venv\npyproject.toml\nuv.lock'
-    over_ssh "test ! -e $SITE/leaf"
+    over_ssh "test ! -e $SITE/leaf && test ! -e $SITE/other/.tmpA1b2C3"
     uv_agrees app
     applies ok
 }

@@ -179,6 +179,8 @@ eb_pixi_rebuild() {
 eb_pixi_install() {
     eb_pixi_open
     eb_pixi_remove_foreign || return
+    # A full disk leaves it empty, and pixi writes only a missing one.
+    [ -s "$eb_project_root/.pixi/.gitignore" ] || rm -f -- "$eb_project_root/.pixi/.gitignore"
     rm -f -- "$eb_prefix/conda-meta/.pixi-environment-fingerprint" "$eb_prefix/conda-meta/pixi"
     eb_pixi_must install --frozen --environment "${eb_prefix##*/}" "$@"
     eb_project_rebuild eb_pixi_rebuild "$@"

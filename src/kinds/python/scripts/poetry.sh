@@ -167,9 +167,23 @@ eb_poetry_install() {
     eb_poetry_sync "$@" || eb_poetry_fail
 }
 
-# Poetry's last lines do not name the cause.
+# Prints "PACKAGE: REASON" for the first package that Poetry could not get. The reason follows the name
+# of an exception.
+eb_poetry_unavailable() {
+    awk '{ $1 = $1 }
+        is_next && $0 != "" { reason = $0; is_next = 0 }
+        /^[A-Z][A-Za-z]+$/ { is_next = 1 }
+        sub(/^(\| )?Unable to find installation candidates for /, "") { print $0 ": its index has no file for this host"; exit }
+        /^Cannot install [^ ]+\.$/ { print substr($3, 1, length($3) - 1) ": " reason; exit }' "$eb_poetry_scratch/log"
+}
+
+# Poetry's last lines do not name the cause. After one failure it installs no more, so a build may
+# lack torch only for that reason.
 eb_poetry_fail() {
     local package
+    package=$(eb_poetry_unavailable)
+    [ -z "$package" ] || eb_fail "Poetry cannot install $package" \
+        "See that the host reaches the package's index. If the file is gone, run \`poetry update ${package%%[ :]*}\` and bring the new lock."
     package=$(sed -n 's/.* --use-pep517 [^"]*"\([^ "]*\).*/\1/p' "$eb_poetry_scratch/log" | head -n 1)
     if [ -n "$package" ] && grep -qsx none "$eb_poetry_scratch/seen"; then
         eb_fail "$package needs torch to build, and Poetry had not installed torch" \

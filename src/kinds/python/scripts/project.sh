@@ -97,6 +97,7 @@ eb_project_clear_remains() {
     fi
     rm -rf -- "$eb_project_copy" "$eb_project_copy.part"
     eb_python_sites "$eb_prefix"
+    eb_project_remove_temporaries
     eb_project_forget_unfinished
 }
 
@@ -154,7 +155,7 @@ eb_project_fill() {
     local damaged
     eb_python_enter "$eb_prefix"
     "eb_${eb_project_tool}_install" "$@" && eb_project_survey "$@" || return
-    damaged=$(eb_project_damaged; eb_project_moved)
+    damaged=$(eb_project_damaged; eb_project_moved; eb_project_doubles "$eb_notes/found")
     if [ -n "$damaged" ]; then
         printf '%s\n' "$damaged" | sort -u | eb_project_forget
         cd -- "$eb_project" && "eb_${eb_project_tool}_install" "$@" && eb_project_survey "$@" || return

@@ -1,14 +1,13 @@
 # shellcheck shell=dash
-# needs: project_intact project_programs python_listing
-# Finds the packages of a project that have lost files, or have the programs of another copy of the
-# environment. Its tool notices neither.
+# needs: project_copies project_intact
+# Finds the packages of a project that have lost files, or have those of another environment. Its tool
+# notices neither.
 #
 # The note `files.SLOT` has a line "ENTRY<tab>FOLDER//NAME" for each file of the lock's packages.
 # shellcheck disable=SC2154 # set by python_listing.sh
 
-# eb_project_damage PREFIX DIGEST ROOT SLOT plan|apply: prints the entry of each, or else "moved" if a
-# copy of another environment was put over this one. Only the files of newer folders are looked at; all
-# files, if a folder is gone.
+# eb_project_damage PREFIX DIGEST ROOT SLOT plan|apply: prints the entry of each, or else "copied" for the
+# latter. Only the files of newer folders are looked at; all files, if a folder is gone.
 # A first import makes a folder newer too. So an apply that finds nothing dates the list anew.
 eb_project_damage() {
     local changed missing folders files
@@ -24,8 +23,8 @@ eb_project_damage() {
     missing=$(eb_project_suspects | eb_project_missing)
     if [ -n "$missing" ]; then
         printf '%s\n' "$missing" | awk '!seen[$1]++ { print $1 }'
-    elif [ -n "$(eb_project_suspects | eb_project_foreign_programs "$3")" ]; then
-        echo moved
+    elif [ -n "$(eb_project_suspects | eb_project_foreign_programs "$3")$(eb_project_doubles "$files")" ]; then
+        echo copied
     elif [ "$5" = apply ] && [ -n "$changed" ]; then
         touch -r "$eb_notes/looked" -- "$folders" || :
     fi

@@ -72,6 +72,14 @@ eb_project_forget_unfinished() {
     done | eb_project_forget
 }
 
+# After a kill. uv, which is also inside pixi, writes each file under such a name first.
+eb_project_remove_temporaries() {
+    local site IFS="$eb_nl"
+    for site in $eb_sites "$eb_prefix/bin"; do
+        find "$site" -name '.tmp??????' -type f -newer "$eb_notes/before.project" -exec rm -f -- {} + 2>/dev/null
+    done
+}
+
 # After a kill, in the prefix: removes the files of old versions that no package has any more.
 eb_project_remove_strays() {
     local site IFS="$eb_nl" old="$eb_notes/files.$eb_project_slot"
@@ -145,5 +153,6 @@ eb_project_keep_survey() {
     mv -f -- "$eb_notes/gone" "$eb_notes/absent.$slot" || return
     # A head start comes before the engine has asked whether a file server still answers.
     if eb_project_is_on_server; then rm -f -- "$eb_notes/origin"; else eb_python_write origin "$eb_prefix$eb_nl$eb_project_origin"; fi
-    eb_project_short_paths <"$eb_notes/files.$slot" | LC_ALL=C awk -F // '!seen[$1]++ { print $1 }' | tr '\n' '\000' >"$eb_notes/folders.$slot"
+    eb_project_short_paths <"$eb_notes/files.$slot" | LC_ALL=C awk -F // 'BEGIN { print "." } !seen[$1]++ { print $1 }' |
+        tr '\n' '\000' >"$eb_notes/folders.$slot"
 }

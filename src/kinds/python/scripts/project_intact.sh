@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Whether a project's packages can have lost a file. Deleting one makes its folder newer.
 #
-# The note `folders.SLOT` lists the packages' folders. The note `origin` has two lines: the prefix, and
+# The note `folders.SLOT` lists the site and the packages' folders. The note `origin` has two lines: the prefix, and
 # the folder at which those paths start.
 
 # eb_project_intact PREFIX: succeeds if no folder is newer than its list. As a head start it knows

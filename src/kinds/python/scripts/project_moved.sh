@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# needs: project_files project_programs
+# needs: project_files
 # Finds the packages that a move or a copy of the project has broken, which its tool does not notice.
 # shellcheck disable=SC2154 # set by project.sh and the scripts above
 

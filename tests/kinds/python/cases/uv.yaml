@@ -114,7 +114,7 @@
 - case: a .venv that is no environment is left alone
   steps: *uv
   host: {replies: {<<: *made, python_env: "prefix /home/dev/app/.venv\nform occupied"}}
-  expect: {status: failed, error: is not an environment that uv can use, hint: Move it away}
+  expect: {status: failed, error: 'is not an environment that uv can use: it has no pyvenv.cfg', hint: Move it away}
 
 - case: an argument that would rewrite the lock is refused
   steps: [uv: {project: ~/app, args: [--upgrade]}]
