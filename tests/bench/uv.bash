@@ -72,7 +72,7 @@ bench_uv() {
     echo 'steps: [file: {path: ~/motd, content: hello}]' >without.yaml
     # Single runs vary by a fifth, so there are many. A fixed order could keep step with the kernel's
     # periodic writing, which would then slow one side only.
-    for _ in {1..25}; do
+    for _ in {1..51}; do
         for side in $(shuf -e by_hand first); do "bench_uv_$side"; done
     done
 

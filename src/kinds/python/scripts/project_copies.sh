@@ -3,9 +3,9 @@
 # The signs that files of another environment were copied or moved here. Both run in the prefix.
 # shellcheck disable=SC2154 # set by python_listing.sh
 
-# eb_project_foreign_programs ROOT: reads a list of files. Prints "ENTRY PREFIX" for each
-# program whose first two lines name the Python of another copy of the environment. A path that the
-# installer had to escape is passed over.
+# eb_project_foreign_programs ROOT: reads a list of files. Prints "ENTRY PREFIX" for each program whose
+# first two lines name the Python of another copy of the environment. A path that the installer had to
+# escape is passed over.
 eb_project_foreign_programs() {
     LC_ALL=C grep -F /bin// | FOLDER=${eb_prefix#"$1"} LC_ALL=C awk -F '\t' '{
         at = (getline line <$2) > 0 && line ~ /^#!/ && (line != "#!/bin/sh" || (getline line <$2) > 0);

@@ -1,8 +1,8 @@
 # shellcheck shell=dash
 # Whether a project's packages can have lost a file. Deleting one makes its folder newer.
 #
-# The note `folders.SLOT` lists the site and the packages' folders. The note `origin` has two lines: the prefix, and
-# the folder at which those paths start.
+# The note `folders.SLOT` lists the site and the packages' folders. The note `origin` has two lines: the
+# prefix, and the folder at which those paths start.
 
 # eb_project_intact PREFIX: succeeds if no folder is newer than its list. As a head start it knows
 # only the usual place of the notes, and finds them without the processes that their name would take.
